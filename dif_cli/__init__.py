@@ -1,0 +1,30 @@
+"""Find test questions that work differently for equally able groups."""
+
+from typing import TYPE_CHECKING
+
+from dif_cli.model.errors import DifError
+from dif_cli.model.version import VERSION
+
+if TYPE_CHECKING:
+    from dif_cli.api import Result, analyze, asymptotic, calibrate, compare, generate, simulate
+
+__version__ = VERSION
+__all__ = [
+    "DifError",
+    "Result",
+    "analyze",
+    "asymptotic",
+    "calibrate",
+    "compare",
+    "generate",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Load the numerical code on first use, so that `dif --help` does not wait for it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'dif_cli' has no attribute {name!r}")
+    from dif_cli import api
+
+    return getattr(api, name)

@@ -1,0 +1,1 @@
+"""Comparisons, purification, and the commands that start from a response file."""

@@ -1,0 +1,90 @@
+"""Running a command on each of several files, and joining the results in one report."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct, structs
+
+from dif_cli.analysis.comparison import by_column
+from dif_cli.loaders.dataset import Dataset, load_dataset
+from dif_cli.model.errors import DifError
+from dif_cli.model.progress import advance
+from dif_cli.model.report import Command, Note, Report, Table, stack_tables
+from dif_cli.specs.analysis import AnalysisSpec
+from dif_cli.specs.dump import dump_analysis
+
+
+class Findings(Struct, frozen=True):
+    """What a command makes of one data set, or of one comparison in it."""
+
+    tables: dict[str, Table]
+    notes: list[Note]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Findings"]) -> "Findings":
+        notes = dict.fromkeys(note for part in parts for note in part.notes)
+        return cls(stack_tables(part.tables for part in parts), list(notes))
+
+
+def report_on(command: Command, dataset: Dataset, findings: Findings) -> Report:
+    notes = [
+        structs.replace(note, source=dataset.source) for note in dataset.notes + findings.notes
+    ]
+    paths = (
+        () if dataset.source == "DataFrame" else (dataset.source.replace("standard input", "-"),)
+    )
+    return Report(
+        command=command,
+        tables=findings.tables,
+        notes=tuple(notes),
+        specs=(dump_analysis(structs.replace(dataset.spec, data=paths), command),),
+        inputs=dataset.inputs,
+        keys=(
+            "source",
+            *map(by_column, dataset.subsets[0].labels),
+            "variable",
+            "reference",
+            "focal",
+        ),
+    )
+
+
+def sources(data: Sequence[object], spec: AnalysisSpec) -> Sequence[object]:
+    """The files or frames given, or else the spec's."""
+    if not data and not spec.data:
+        raise DifError("No response file was given.", "Name one, as in: dif analyze responses.csv")
+    return data or spec.data
+
+
+def run_batch(
+    command: Command,
+    work: Callable[[Dataset], Findings],
+    data: Sequence[object],
+    spec: AnalysisSpec,
+) -> Report:
+    """With several files, a bad one is recorded as a failure and the others still run."""
+    data = sources(data, spec)
+    reports, failures = [], []
+    for done, source in enumerate(data):
+        try:
+            dataset = load_dataset(source, spec)
+            reports.append(report_on(command, dataset, work(dataset)))
+        except DifError as error:
+            if len(data) == 1:
+                raise
+            named = not isinstance(source, str) or str(error).startswith(source)
+            failures.append(str(error) if named else f"{source}: {error}")
+        if len(data) > 1:
+            advance("Analyzing files", done + 1, len(data))
+    if not reports:
+        raise DifError("\n".join(failures))
+    if len(data) == 1:
+        return reports[0]
+    paths = tuple(source for source in data if isinstance(source, str))
+    return structs.replace(
+        reports[0],
+        tables=stack_tables(report.tables for report in reports),
+        notes=tuple(note for report in reports for note in report.notes),
+        specs=(dump_analysis(structs.replace(spec, data=paths), command),),
+        inputs=tuple(dict.fromkeys(origin for report in reports for origin in report.inputs)),
+        failures=tuple(failures),
+    )

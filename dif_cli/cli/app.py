@@ -1,0 +1,178 @@
+"""The commands. Each loads the numerical code only when it runs."""
+
+import sys
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+import dif_cli
+from dif_cli.cli.options import (
+    READING,
+    Config,
+    DataFiles,
+    FigureFormat,
+    Figures,
+    Outputs,
+    Printed,
+    Quiet,
+    Severity,
+    SpecFiles,
+    with_flags,
+)
+from dif_cli.cli.session import FLAGGED, Delivery, deliver, guarded, say
+
+app = Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Start with: dif analyze responses.csv",
+)
+_SVG = FigureFormat.svg
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"dif {dif_cli.__version__}\n", sys.stdout)
+        raise Exit
+
+
+@app.callback()
+def dif(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find test questions that work differently for equally able groups."""
+
+
+@app.command()
+@with_flags("Analysis", "Matching", *READING)
+def analyze(
+    data: DataFiles = None,
+    config: Config = None,
+    output: Outputs = None,
+    printed: Printed = None,
+    figures: Figures = _SVG,
+    quiet: Quiet = False,
+    fail_on: Annotated[
+        Severity | None,
+        Option(
+            metavar="B|C",
+            case_sensitive=False,
+            help="Exit with 1 if an item has this class or worse.",
+        ),
+    ] = None,
+    **flags: Any,
+) -> None:
+    """DIF statistics and ETS classes for every item and comparison."""
+    to = Delivery(output, printed, figures, quiet)
+    report = deliver(lambda: dif_cli.analyze(data, config, **flags), to)
+    if fail_on and any(label[:1] >= fail_on for label in report.main["ets_class"]):
+        raise Exit(FLAGGED)
+
+
+@app.command()
+@with_flags("Compare", "Matching", *READING)
+def compare(
+    data: DataFiles = None,
+    config: Config = None,
+    output: Outputs = None,
+    printed: Printed = None,
+    figures: Figures = _SVG,
+    quiet: Quiet = False,
+    **flags: Any,
+) -> None:
+    """The same data under several matching criteria or sample sizes."""
+    deliver(
+        lambda: dif_cli.compare(data, config, **flags), Delivery(output, printed, figures, quiet)
+    )
+
+
+@app.command()
+@with_flags("Calibration", *READING)
+def calibrate(
+    data: DataFiles = None,
+    config: Config = None,
+    output: Outputs = None,
+    printed: Printed = None,
+    figures: Figures = _SVG,
+    quiet: Quiet = False,
+    **flags: Any,
+) -> None:
+    """Item parameters for each group on one scale; with -o FOLDER/, a power study to run."""
+    deliver(
+        lambda: dif_cli.calibrate(data, config, **flags), Delivery(output, printed, figures, quiet)
+    )
+
+
+@app.command()
+@with_flags("Study")
+def simulate(
+    specs: SpecFiles,
+    output: Outputs = None,
+    printed: Printed = None,
+    figures: Figures = _SVG,
+    quiet: Quiet = False,
+    jobs: Annotated[
+        int | None,
+        Option("--jobs", "-j", metavar="N", min=1, max=1024, help="Cores to use. Default: all."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    keep_replications: Annotated[
+        bool, Option("--keep-replications", help="Add a table of every replication's estimates.")
+    ] = False,
+    **flags: Any,
+) -> None:
+    """A Monte Carlo study. With -o FOLDER/, the same command resumes after an interruption."""
+    from dif_cli.reporters.outputs import is_folder
+
+    folder = next(filter(is_folder, output or []), None)
+    flags |= {"jobs": jobs, "scheduler": scheduler, "keep_replications": keep_replications}
+    to = Delivery(output, printed, figures, quiet)
+    deliver(lambda: dif_cli.simulate(specs, resume_in=folder, **flags), to)
+
+
+@app.command()
+def asymptotic(
+    specs: SpecFiles,
+    output: Outputs = None,
+    printed: Printed = None,
+    figures: Figures = _SVG,
+    quiet: Quiet = False,
+) -> None:
+    """The true DIF of a simulation spec's items."""
+    deliver(lambda: dif_cli.asymptotic(specs), Delivery(output, printed, figures, quiet))
+
+
+@app.command()
+def generate(
+    spec: Annotated[str, Argument(metavar="SPEC", help="A simulation spec (YAML).")],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="A .csv, .csv.gz or .parquet file.")
+    ],
+    seed: Annotated[int | None, Option(metavar="N", help="Replaces the spec's seed.")] = None,
+    quiet: Quiet = False,
+) -> None:
+    """One simulated response file, of the spec's first sample."""
+    with guarded(quiet):
+        written = dif_cli.generate(spec, output, seed=seed)
+    if not quiet:
+        run = f"-c {written[-1]}" if len(written) > 1 else output
+        say(
+            "".join(f"Wrote {path}\n" for path in written) + f"Next: dif analyze {run}\n",
+            sys.stderr,
+        )
+
+
+@app.command()
+def init(data: Annotated[str, Argument(metavar="DATA", help="A response file.")]) -> None:
+    """Print a commented spec for a response file. Lines marked CHECK are guesses."""
+    from dif_cli.loaders.starter import starter_spec
+
+    with guarded():
+        text = starter_spec(data)
+    say(text.encode(), sys.stdout)
+    if guesses := text.count("# CHECK:"):
+        say(f"Confirm the {guesses} marked CHECK before you trust the results.\n", sys.stderr)

@@ -1,0 +1,1 @@
+"""Item curves, asymptotic indices, calibration and linking."""

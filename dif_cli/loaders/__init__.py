@@ -1,0 +1,1 @@
+"""Files to `Responses`: one reader a format, one scoring step for all."""

@@ -1,0 +1,65 @@
+"""Collecting a column from blocks that pyarrow has dictionary-encoded."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from dif_cli.loaders.sheet import Column, narrow
+from dif_cli.model.arrays import Ints
+
+
+class Piece(NamedTuple):
+    """One block of one column."""
+
+    dictionary: Any
+    codes: Ints
+
+    @classmethod
+    def of(cls, encoded: Any) -> "Piece":
+        # pyarrow's own to_numpy would import pandas.
+        dictionary = encoded.dictionary
+        return cls(dictionary, narrow(np.from_dlpack(encoded.indices), len(dictionary)))
+
+
+class ColumnBuilder:
+    """Keeps a byte or so a cell, in one buffer that goes back to the system when freed."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._codes = bytearray()
+        self._dictionaries: list[Any] = []
+        self._shapes: list[tuple[np.dtype[Any], int]] = []
+
+    def add(self, piece: Piece) -> None:
+        self._codes += piece.codes.data
+        self._dictionaries.append(piece.dictionary)
+        self._shapes.append((piece.codes.dtype, piece.codes.size))
+
+    def finish(self) -> Column:
+        """The column, with the blocks' dictionaries merged into one."""
+        if not self._shapes:
+            return Column.of(self.name, [])
+        merged, maps = _merge(self._dictionaries)
+        codes = np.empty(sum(size for _, size in self._shapes), maps[0].dtype)
+        row = offset = 0
+        for (dtype, size), new_code in zip(self._shapes, maps, strict=True):
+            block = np.frombuffer(self._codes, dtype, size, offset)
+            new_code.take(block, out=codes[row : row + size], mode="clip")
+            row, offset = row + size, offset + block.nbytes
+        self._codes, self._dictionaries = bytearray(), []
+        return Column(self.name, codes, len(merged), merged.to_pylist)
+
+
+def _merge(dictionaries: list[Any]) -> tuple[Any, list[Ints]]:
+    """One dictionary, and for each of the given ones the new code of each of its values."""
+    most = max(map(len, dictionaries))
+    counting = pa.py_buffer(np.arange(most, dtype=np.int32))
+    kind = pa.dictionary(pa.int32(), dictionaries[0].type)
+    each_once = [
+        pa.DictionaryArray.from_buffers(kind, len(values), [None, counting], values)
+        for values in dictionaries
+    ]
+    chunks = pa.chunked_array(each_once).unify_dictionaries().chunks
+    merged = chunks[0].dictionary
+    return merged, [narrow(np.from_dlpack(chunk.indices), len(merged)) for chunk in chunks]

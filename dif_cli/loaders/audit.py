@@ -1,0 +1,100 @@
+"""The account of a file: what was read, assumed and left out."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from dif_cli.loaders.groups import Variable
+from dif_cli.loaders.roles import FORM_NAMES, weight_columns
+from dif_cli.loaders.sheet import Column
+from dif_cli.loaders.source import Source
+from dif_cli.model.arrays import Bools
+from dif_cli.model.errors import DifError
+from dif_cli.model.names import counted, fold, listing, quoted
+from dif_cli.model.report import Note
+from dif_cli.model.responses import NOT_ADMINISTERED, NOT_REACHED, OMITTED, Responses
+
+_KINDS = {OMITTED: "omitted", NOT_REACHED: "not reached", NOT_ADMINISTERED: "not administered"}
+
+
+class Audit:
+    def __init__(self, source: Source) -> None:
+        self._source, self._sheet = source, source.sheet
+        self._present = np.ones(len(source.sheet.rows), bool)
+        self._left_out = [f"{counted(source.filtered, 'row')} by `where`"] * bool(source.filtered)
+
+    def leave_out(self, reasons: Mapping[str, Bools | None]) -> Bools:
+        """Count each examinee under the first reason that applies, and return who remains."""
+        for reason, rows in reasons.items():
+            if rows is not None and (count := np.count_nonzero(rows & self._present)):
+                self._left_out.append(f"{counted(int(count), 'examinee')} {reason}")
+                self._present &= ~rows
+        if not self._present.any():
+            raise DifError(f"{self._sheet.name}: nobody is left: {'; '.join(self._left_out)}.")
+        return self._present
+
+    def notes(
+        self,
+        responses: Responses,
+        variables: Sequence[Variable],
+        used: Collection[Column],
+        on_blanks: str | None,
+    ) -> list[Note]:
+        spec = self._source.spec
+        assumed = [*self._sheet.remarks, *filter(None, [on_blanks])]
+        assumed += [
+            f"the reference for {v.name} is its largest group, {v.reference} (see --reference)"
+            for v in variables
+            if v.reference_is_largest
+        ]
+        filters = set(map(fold, spec.where))
+        unused = [
+            c.name for c in self._sheet.columns if c not in used and fold(c.name) not in filters
+        ]
+        return [
+            *(Note("read", text) for text in self._read(responses)),
+            *(Note("assumed", text) for text in assumed),
+            *(Note("left out", text) for text in self._omissions(responses, variables, unused)),
+            *(Note("caution", text) for text in self._cautions(unused)),
+        ]
+
+    def _read(self, responses: Responses) -> Iterator[str]:
+        items, form = responses.items, responses.form
+        kinds = {
+            "pretest": sum(item.pretest for item in items),
+            "polytomous": sum(item.top > 1 for item in items),
+        }
+        parts = [f"{number} {kind}" for kind, number in kinds.items() if number]
+        text = f"{counted(len(self._present), 'examinee')}, {counted(len(items), 'item')}"
+        text += f" ({items[0].name} to {items[-1].name}{''.join(f'; {part}' for part in parts)})"
+        text += f", {counted(len(form.labels), 'form')}" if form else ""
+        yield text + (", scored by the key" if self._source.spec.key else "")
+        totals = dict.fromkeys(_KINDS, 0)
+        for codes in responses.codes[0]:
+            if codes.max() >= OMITTED:
+                for kind in totals:
+                    totals[kind] += int(np.count_nonzero((codes == kind) & self._present))
+        if found := [f"{count:,} {_KINDS[kind]}" for kind, count in totals.items() if count]:
+            yield f"responses: {', '.join(found)}"
+
+    def _omissions(
+        self, responses: Responses, variables: Sequence[Variable], unused: Sequence[str]
+    ) -> Iterator[str]:
+        yield from self._left_out
+        for variable in variables:
+            if count := np.count_nonzero((variable.factor.codes < 0) & self._present):
+                yield f"{counted(int(count), 'examinee')} with no {variable.name}"
+        if unused:
+            yield f"{'column' if len(unused) == 1 else 'columns'} {listing(unused, 30)}"
+        keys = self._source.key.named
+        if absent := [
+            key.name for name, key in keys.items() if self._sheet.names.get(name) is None
+        ]:
+            yield f"keys of items that the file lacks: {listing(absent)}"
+
+    def _cautions(self, unused: Collection[str]) -> Iterator[str]:
+        for column in weight_columns(self._sheet):
+            yield f"Column {quoted(column.name)} looks like sampling weights. They are not used."
+        form = self._sheet.usual(FORM_NAMES)
+        if form and form.name in unused and form.distinct > 1:
+            yield f"Column {quoted(form.name)} is not used. If forms differ, give --form {form.name}."

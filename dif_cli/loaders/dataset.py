@@ -1,0 +1,160 @@
+"""From a response file and a spec to everything that an analysis needs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct, structs
+
+from dif_cli.loaders import blanks
+from dif_cli.loaders.audit import Audit
+from dif_cli.loaders.design import Design, resolve_blanks
+from dif_cli.loaders.groups import Variable, declared_groups, read_variables, source_columns
+from dif_cli.loaders.items import choose_items, read_item_info
+from dif_cli.loaders.labels import crossed, read_labels
+from dif_cli.loaders.rows import id_columns, refuse_repeated_ids
+from dif_cli.loaders.scoring import score_items
+from dif_cli.loaders.sheet import Column, Sheet
+from dif_cli.loaders.source import Source, read_source
+from dif_cli.model import limits
+from dif_cli.model.arrays import Bools, Bytes, Ints
+from dif_cli.model.errors import DifError
+from dif_cli.model.names import listing
+from dif_cli.model.report import Input, Note, Table
+from dif_cli.model.responses import BLANK, Factor, Responses
+from dif_cli.specs.analysis import AnalysisSpec, Group
+
+
+class Subset(Struct, frozen=True):
+    """The examinees who share their values of the `by` columns."""
+
+    labels: dict[str, str]
+    rows: Ints
+
+
+class Dataset(Struct, frozen=True):
+    source: str
+    responses: Responses
+    variables: list[Variable]
+    subsets: list[Subset]
+    spec: AnalysisSpec
+    """With what was decided from the file filled in."""
+    notes: list[Note]
+    inputs: tuple[Input, ...]
+    item_info: Table
+
+
+def load_dataset(data: object, spec: AnalysisSpec, *, need_groups: bool = True) -> Dataset:
+    """Read a path or a DataFrame. It is right or stops, and its notes say what it assumed."""
+    return build_dataset(read_source(data, spec), need_groups)
+
+
+def build_dataset(source: Source, need_groups: bool) -> Dataset:
+    sheet, spec, audit = source.sheet, source.spec, Audit(source)
+    groups = declared_groups(sheet, spec)
+    if need_groups and not groups:
+        raise DifError(
+            f"{sheet.name}: no column has a usual name for groups, such as group or gender.",
+            f"Name it with --group COLUMN. The columns are {listing(sheet.names.names)}.",
+        )
+    ids = [] if spec.long else id_columns(sheet, spec.id)
+    taken = {*ids, *_columns_with_a_role(sheet, spec, groups)}
+    columns, keys = choose_items(sheet, spec, source.key, taken, source.items)
+    form = _read_form(sheet, spec)
+    items, codes = score_items(sheet, columns, keys, spec, form)
+    external = sheet.numbers(sheet.column(spec.match_on, "--match-on")) if spec.match_on else None
+    subset, combinations = _read_subsets(sheet, spec)
+    present = audit.leave_out(
+        {
+            "who answered nothing": codes.min(axis=0) >= BLANK,
+            f"with no {spec.form}": form.codes < 0 if form else None,
+            f"with no {spec.match_on}": None if external is None else np.isnan(external),
+            f"with no {listing(spec.by)}": subset < 0,
+        }
+    )
+    if spec.blank == "drop-examinee":
+        present = audit.leave_out({"with a blank": _incomplete(codes, form, subset)})
+    variables = read_variables(sheet, groups, spec, present)
+    refuse_repeated_ids(sheet, ids, subset)
+    subsets = [
+        Subset(x, np.flatnonzero(present & (subset == at))) for at, x in enumerate(combinations)
+    ]
+    subsets = [subset for subset in subsets if subset.rows.size]
+    crowds = [v.factor.rows(label) for v in variables for label in (v.reference, *v.focal) if label]
+    design = Design(
+        sheet,
+        columns,
+        form,
+        _in_item_order(source, columns),
+        [subset.rows for subset in subsets],
+        [rows for rows in crowds if len(rows) >= max(spec.min_group, 20)],
+    )
+    assumed = resolve_blanks(codes, design, spec)
+    responses = Responses(items, codes[None], form, None if external is None else external[None])
+    notes = audit.notes(responses, variables, taken | set(columns), assumed)
+    resolved = _resolve(spec, groups, variables, columns)
+    info, inputs = Table({}), source.inputs
+    if spec.item_info:
+        info, origin = read_item_info(spec.item_info, resolved.items)
+        inputs = (*inputs, origin)
+    return Dataset(sheet.name, responses, variables, subsets, resolved, notes, inputs, info)
+
+
+def _columns_with_a_role(
+    sheet: Sheet, spec: AnalysisSpec, groups: dict[str, Group]
+) -> list[Column]:
+    named = {
+        "groups": source_columns(groups),
+        "--by": spec.by,
+        "--form": filter(None, [spec.form]),
+        "--match-on": filter(None, [spec.match_on]),
+    }
+    return [sheet.column(name, setting) for setting, names in named.items() for name in names]
+
+
+def _read_form(sheet: Sheet, spec: AnalysisSpec) -> Factor | None:
+    if not spec.form:
+        return None
+    return read_labels(sheet, sheet.column(spec.form, "--form"), most=limits.FORMS)
+
+
+def _read_subsets(sheet: Sheet, spec: AnalysisSpec) -> tuple[Ints, list[dict[str, str]]]:
+    if not spec.by:
+        return np.zeros(len(sheet.rows), np.int8), [{}]
+    columns = [sheet.column(name, "--by") for name in spec.by]
+    codes, combinations = crossed([read_labels(sheet, c) for c in columns], f"{sheet.name}, --by")
+    names = [column.name for column in columns]
+    return codes, [dict(zip(names, labels, strict=True)) for labels in combinations]
+
+
+def _incomplete(codes: Bytes, form: Factor | None, subset: Ints) -> Bools:
+    """Who left blank an item that others on the same form and in the same subset answered."""
+    blanks.mark_unseen(codes, (np.flatnonzero(subset == at) for at in range(subset.max() + 1)))
+    if form:
+        blanks.mark_unseen(codes, map(form.rows, form.labels))
+    return blanks.holding(codes, BLANK)
+
+
+def _in_item_order(source: Source, columns: Sequence[Column]) -> Ints | None:
+    """A long file's sequence, renumbered for the items chosen."""
+    if source.sequence is None:
+        return None
+    places = {column.name: place for place, column in enumerate(columns)}
+    return np.array([places.get(name, -1) for name in source.items] + [-1], np.int16)[
+        source.sequence
+    ]
+
+
+def _resolve(
+    spec: AnalysisSpec,
+    groups: dict[str, Group],
+    variables: Sequence[Variable],
+    columns: Sequence[Column],
+) -> AnalysisSpec:
+    chosen = {
+        variable.name: structs.replace(
+            group, reference=variable.reference or None, focal=variable.focal
+        )
+        for variable, group in zip(variables, groups.values(), strict=True)
+    }
+    items = tuple(column.name for column in columns)
+    return structs.replace(spec, groups=chosen, group=(), reference=(), focal=(), items=items)

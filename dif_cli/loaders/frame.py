@@ -1,0 +1,26 @@
+"""A pandas DataFrame."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from dif_cli.loaders.sheet import Column, Sheet
+from dif_cli.model import limits
+from dif_cli.model.errors import DifError
+from dif_cli.model.names import as_text
+
+
+def read_frame(frame: object, name: str) -> tuple[Sheet, str]:
+    """The frame, with rows counted from 1, and a hash of its contents."""
+    if not isinstance(frame, pd.DataFrame):
+        raise DifError(f"data must be a path or a pandas DataFrame, not {type(frame).__name__}.")
+    limits.check_size(len(frame), frame.shape[1], name)
+    digest, columns = hashlib.sha256(), []
+    for label, series in frame.items():
+        codes, values = pd.factorize(series, use_na_sentinel=False)
+        plain = values.to_numpy(object, na_value=None) if values.hasnans else values.to_numpy()
+        columns.append(Column(as_text(label), codes, len(values), plain.tolist))
+        digest.update(as_text(label).encode() + columns[-1].codes.tobytes())
+        digest.update(pd.util.hash_array(plain, categorize=False).tobytes())
+    return Sheet(name, columns, np.arange(len(frame)) + 1), digest.hexdigest()

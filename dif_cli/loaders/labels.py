@@ -1,0 +1,94 @@
+"""Columns of labels: groups, forms, subsets."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from dif_cli.loaders.sheet import Column, Sheet
+from dif_cli.model import limits
+from dif_cli.model.arrays import Ints
+from dif_cli.model.names import fold, quoted
+from dif_cli.model.responses import Factor
+
+_SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average", "key", "max"}
+
+
+def _natural(label: str) -> list[str]:
+    """Sorts Q2 before Q10."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", label)]
+
+
+def relabel(codes: Ints, labels: Sequence[str | None]) -> Factor:
+    """Give each code a new label, or none. Equal labels merge, and -1 stays."""
+    kept = list(dict.fromkeys(label for label in labels if label is not None))
+    if len(kept) <= limits.ITEMS:  # more are examinees, whose order does not matter
+        kept.sort(key=lambda label: _natural(fold(label)))
+    places = {label: place for place, label in enumerate(kept)}
+    kind = np.int16 if len(kept) < 1 << 15 else np.int32
+    new = np.array([-1 if label is None else places[label] for label in labels] + [-1], kind)
+    return Factor(tuple(kept), new[codes])
+
+
+def merge_spellings(column: Column, missing: Callable[[str], bool]) -> Factor:
+    """Labels that differ in case or spacing are one, under their most common spelling."""
+    names = column.metadata.value_labels
+    shown = [None if missing(label) else names.get(label, label) for label in column.labels]
+    keys = [label and fold(label) for label in shown]
+    spelling: dict[str | None, str | None] = {}
+    for place in np.argsort(-np.bincount(column.codes), kind="stable").tolist():
+        spelling.setdefault(keys[place], shown[place])
+    return relabel(column.codes, [spelling[key] for key in keys])
+
+
+def read_labels(
+    sheet: Sheet, column: Column, named: Collection[str] = (), most: int = limits.GROUP_LABELS
+) -> Factor:
+    """A column's labels. `NA` and the like are none, unless they are among those `named`."""
+    where = f"{sheet.name}, column {quoted(column.name)}"
+    fix = "Choose a column of labels, or divide a number with `cut` in a spec."
+    if column.distinct > 10 * most:  # far too many for spelling to explain
+        limits.check(column.distinct, most, "labels", where, fix)
+    declared = set(map(fold, named))
+    factor = merge_spellings(column, lambda x: column.is_missing(x) and fold(x) not in declared)
+    limits.check(len(factor.labels), most, "labels", where, fix)
+    for label in factor.labels:
+        _refuse_stray(sheet, column, factor, label, declared)
+    return factor
+
+
+def _refuse_stray(
+    sheet: Sheet, column: Column, factor: Factor, label: str, named: set[str]
+) -> None:
+    folded = fold(label)
+    if folded in named:
+        return
+    if re.fullmatch(r"#(n/a|[a-z/0]+[!?])", folded):
+        rows = factor.codes == factor.labels.index(label)
+        sheet.refuse(column, rows, "a spreadsheet's error", "Correct or empty the cell.")
+    if folded in _SUMMARY_WORDS or folded == fold(column.name):
+        rows = factor.codes == factor.labels.index(label)
+        if rows.sum() <= 2:
+            cause = "so this is a totals, key or header row, not an examinee"
+            sheet.refuse(column, rows, cause, "Remove the row.")
+
+
+def crossed(factors: Sequence[Factor], where: str) -> tuple[Ints, list[tuple[str, ...]]]:
+    """A code for each combination of labels that occurs (-1 if one is missing), and each's labels."""
+    codes = np.zeros(len(factors[0].codes), np.intp)
+    combinations: list[tuple[str, ...]] = [()]
+    for factor in factors:
+        size = len(factor.labels)
+        joint = np.where((codes < 0) | (factor.codes < 0), -1, codes * size + factor.codes)
+        used = np.flatnonzero(np.bincount(joint + 1)[1:])
+        limits.check(len(used), limits.GROUP_LABELS, "combinations", where, "Pool some labels.")
+        combinations = [(*combinations[at // size], factor.labels[at % size]) for at in used]
+        codes = np.where(joint < 0, -1, np.searchsorted(used, joint))
+    return codes, combinations
+
+
+def first_rows(factor: Factor) -> Ints:
+    """The first row of each label."""
+    first = np.full(len(factor.labels), len(factor.codes))
+    np.minimum.at(first, factor.codes, np.arange(len(factor.codes)))
+    return first

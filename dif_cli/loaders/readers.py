@@ -1,0 +1,76 @@
+"""Choosing the reader for a file."""
+
+import hashlib
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+from dif_cli.loaders.header import Layout, tidy
+from dif_cli.loaders.sheet import Sheet
+from dif_cli.model.errors import DifError
+from dif_cli.model.names import suggestion
+from dif_cli.model.report import Input
+
+Reader = Callable[[Path, str, Layout], Sheet]
+
+# Named, not imported: each reader loads its own library. Any other ending is delimited text.
+READERS = {
+    "excel.read_workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "parquet.read_parquet": (".parquet", ".pq"),
+    "statistical.read_statistical": (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+}
+
+
+def read_sheet(source: object, layout: Layout) -> tuple[Sheet, Input]:
+    """A path, `-` for standard input, or a DataFrame, as a tidy table."""
+    if not isinstance(source, str):
+        from dif_cli.loaders.frame import read_frame
+
+        sheet, digest = read_frame(source, "DataFrame")
+        return tidy(sheet), Input(sheet.name, digest)
+    name = "standard input" if source == "-" else source
+    try:
+        with _as_file(source) as path, ThreadPoolExecutor(1) as aside:
+            hashing = aside.submit(sha256, path)
+            return tidy(_reader(path, layout)(path, name, layout)), Input(name, hashing.result())
+    except FileNotFoundError:
+        folder = Path(source).parent
+        beside = [str(path) for path in folder.glob("*.*")] if folder.is_dir() else []
+        raise DifError(
+            f"{name}: no such file.", suggestion(name, beside) if beside else ""
+        ) from None
+    except OSError as error:
+        raise DifError(f"{name}: cannot be read: {error.strerror or error}.") from None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _reader(path: Path, layout: Layout) -> Reader:
+    text = "fixed_width.read_fixed_width" if layout.fixed_width else "delimited.read_delimited"
+    chosen = next((name for name, ends in READERS.items() if path.suffix.lower() in ends), text)
+    module, function = chosen.split(".")
+    reader: Reader = getattr(import_module(f"dif_cli.loaders.{module}"), function)
+    return reader
+
+
+@contextmanager
+def _as_file(source: str) -> Iterator[Path]:
+    """A pipe can be read only once, so it is copied to a private temporary file."""
+    if source != "-" and Path(source).is_file():
+        yield Path(source)
+        return
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "input")
+        with sys.stdin.buffer if source == "-" else Path(source).open("rb") as pipe:
+            with path.open("wb") as copy:
+                shutil.copyfileobj(pipe, copy)
+        yield path

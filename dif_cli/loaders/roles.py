@@ -1,0 +1,90 @@
+"""Telling ids, groups and items apart where the spec does not say."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from dif_cli.loaders.sheet import EMPTY, Column, Sheet
+from dif_cli.model.arrays import spread_sample
+from dif_cli.model.names import fold, squeezed, to_number, words
+
+_PEOPLE = ["examinee", "student", "person", "candidate", "respondent", "participant", "subject"]
+EXAMINEE_NAMES = (
+    *(f"{who}{ending}" for who in _PEOPLE for ending in ("id", "number", "no")),
+    *("id", "idstud", "ssid", "pid", "caseid", "userid", "testtakerid"),
+    *(who for who in _PEOPLE if who != "subject"),  # as often a school subject
+)
+FORM_NAMES = ("form", "booklet", "formid", "bookletid", "idbook", "testform", "version")
+_GROUP_WORDS = {"group", "subgroup", "gender", "sex", "itsex", "ethnicity", "race", "country"}
+_WEIGHT_WORDS = {"weight", "weights", "wt", "wgt", "totwgt", "houwgt", "senwgt", "wfstuwt"}
+# Title I and Section 504 are flags for students, in spite of their numbers.
+_NEVER_ITEMS = {"id", "age", "total", "sum", "grade", "year", "school", "title", "plan", "pv"}
+_NEVER_ITEMS |= {"section", *FORM_NAMES, *_WEIGHT_WORDS, *_GROUP_WORDS}
+_ANSWER = re.compile(r"true|false|[a-z]|[a-h]{2,6}|[a-h]([ ,;]+[a-h])+")
+
+
+def _is_numbered(name: str) -> bool:
+    return any(map(str.isdigit, name))
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\d+", "", squeezed(name))
+
+
+def _ends_in(name: str, usual: Collection[str]) -> bool:
+    return not _is_numbered(name) and any(w in usual for w in (*words(name)[-1:], squeezed(name)))
+
+
+def group_columns(sheet: Sheet) -> list[Column]:
+    """The columns with a usual name for groups."""
+    return [column for column in sheet.columns if _ends_in(column.name, _GROUP_WORDS)]
+
+
+def weight_columns(sheet: Sheet) -> list[Column]:
+    return [column for column in sheet.columns if _ends_in(column.name, _WEIGHT_WORDS)]
+
+
+def item_columns(sheet: Sheet, taken: Collection[Column], codes: Collection[str]) -> list[Column]:
+    """The columns that look like items.
+
+    A column is judged by most of its cells, and by its neighbours' names, so that a stray
+    value leads to a message about that value and never to a dropped item.
+    """
+    candidates = [c for c in sheet.columns if c not in taken and not _never_an_item(c.name)]
+    sample = spread_sample(len(sheet.rows), 500)
+    likely = {c for c in candidates if _holds_answers(c, sample, codes)}
+    numbered = [column for column in candidates if _is_numbered(column.name)]
+    if not likely:
+        return _largest_family(numbered)
+    if 2 * len(likely.intersection(numbered)) <= len(likely):
+        return [column for column in candidates if column in likely]
+    stems = {_stem(column.name) for column in numbered if column in likely}
+    return [column for column in numbered if _stem(column.name) in stems]
+
+
+def _never_an_item(name: str) -> bool:
+    last_word_tells = _ends_in(name, _NEVER_ITEMS) or _ends_in(name, ("score", "names"))
+    return last_word_tells or _stem(name) in _NEVER_ITEMS or squeezed(name) in EXAMINEE_NAMES
+
+
+def _largest_family(numbered: Sequence[Column]) -> list[Column]:
+    stem, size = max(
+        Counter(_stem(c.name) for c in numbered).items(), key=lambda p: p[1], default=("", 0)
+    )
+    return [column for column in numbered if size > 2 and _stem(column.name) == stem]
+
+
+def _is_answer(text: str) -> bool:
+    number = to_number(text)
+    return bool(_ANSWER.fullmatch(text)) if number is None else number in range(10)
+
+
+def _holds_answers(column: Column, sample: np.ndarray, codes: Collection[str]) -> bool:
+    if column.distinct > 300:
+        return False
+    texts = [fold(label) for label in column.labels]
+    votes = np.array([0 if t in EMPTY or t in codes else 1 if _is_answer(t) else -1 for t in texts])
+    # A sparse column may show nothing in the sample; its distinct values then decide.
+    return bool((votes[column.codes[sample]].sum() or votes.sum()) > 0)

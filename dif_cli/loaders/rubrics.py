@@ -1,0 +1,121 @@
+"""What a cell is worth: by key, by scoring map, or as the points that it shows.
+
+A rubric takes a folded cell and gives the answer's name and its points, or None for a value
+that it cannot explain.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from fnmatch import fnmatchcase
+from string import ascii_lowercase, digits
+
+from msgspec import Struct
+
+from dif_cli.model import limits
+from dif_cli.model.names import fold, listing, to_number
+
+Marked = tuple[str, int] | None
+
+
+class Rubric(Struct, frozen=True):
+    mark: Callable[[str], Marked]
+    expected: str
+    keyed: bool = False
+
+
+def points_shown(text: str) -> int | None:
+    """The whole number, or TRUE or FALSE, in a cell."""
+    number = {"true": 1.0, "false": 0.0}.get(text, to_number(text))
+    return int(number) if number is not None and number.is_integer() else None
+
+
+def ordered_scale(texts: Iterable[str]) -> range:
+    """The test's points, from the lowest up to the first gap: what lies past it may be a code."""
+    values = {value for value in map(points_shown, texts) if value is not None and value >= 0}
+    low = high = min(values, default=0)
+    while high + 1 in values and high - low < limits.CATEGORIES - 1:
+        high += 1
+    return range(low, high + 1)
+
+
+def by_points(scale: range, texts: Iterable[str] = ()) -> Rubric:
+    """Points counted from the bottom of the scale. `texts` are the item's own values."""
+    *_, second, top = [0, 0, *sorted({p for p in map(points_shown, texts) if p in scale and p})]
+    if top in (7, 8, 9) and top - second > 4:  # a lone code on a short item of a long-scale test
+        scale = range(scale.start, top)
+
+    def mark(text: str) -> Marked:
+        points = points_shown(text)
+        return None if points is None or points not in scale else (str(points), points - scale[0])
+
+    return Rubric(mark, f"{scale[0]} {'or' if len(scale) == 2 else 'to'} {scale[-1]}")
+
+
+def by_map(credits: Mapping[str, int]) -> Rubric:
+    """An exact entry wins over a glob such as `2*`."""
+    folded = {fold(pattern): points for pattern, points in credits.items()}
+
+    def mark(text: str) -> Marked:
+        matching = (pattern for pattern in folded if fnmatchcase(text, pattern))
+        pattern = text if text in folded else next(matching, None)
+        return None if pattern is None else (pattern, folded[pattern])
+
+    return Rubric(mark, f"one of {listing(credits)}")
+
+
+def is_option(answer: str) -> bool:
+    """Whether a key is an option or a set of options, rather than a word or a number."""
+    letters = re.fullmatch(r"[a-h]+", answer) and len(set(answer)) == len(answer)
+    return bool(letters or re.fullmatch(r"[a-z0-9]", answer))
+
+
+def option_alphabet(keys: Iterable[str], texts: Iterable[str], most: int) -> frozenset[str]:
+    """The test's options: those up to its keys, and on from there while someone chose the next.
+
+    An X after A to E, or a 9 after 1 to 4, is therefore no option. Past 5, a digit needs a key
+    or a count of options (`most`) to vouch for it, as 6 to 9 are common codes.
+    """
+    keyed = {character for key in keys if is_option(key) for character in key}
+    chosen, alphabet = {text for text in texts if len(text) == 1}, set(keyed)
+    for order in (ascii_lowercase[:11], digits[1 : max([5, most]) + 1]):
+        last = max((at for at, option in enumerate(order) if option in keyed), default=-1)
+        while last >= 0 and order[last + 1 : last + 2] in chosen:
+            last += 1
+        alphabet.update(order[: last + 1])
+    if keyed & set(digits):
+        alphabet.update(digits[1 : int(max(keyed & set(digits))) + 1])
+    return frozenset(alphabet)
+
+
+def by_key(
+    accepted: Collection[str], alphabet: Collection[str], options: int | None, texts: Iterable[str]
+) -> Rubric:
+    """Right if the marks are exactly those of an accepted answer, in any order."""
+    if options == 0 or not all(map(is_option, accepted)):
+        return _by_written_answer(accepted)
+    if options:
+        chosen = sorted(text for text in texts if text in alphabet)
+        alphabet = set(alphabet) - set(chosen[options:])
+    right = {"".join(sorted(answer)) for answer in accepted}
+
+    def mark(text: str) -> Marked:
+        marks = "".join(sorted(re.sub(r"[ ,;+&|/]", "", text)))
+        single_or_letters = len(marks) == 1 or (marks.isalpha() and len(set(marks)) == len(marks))
+        if not single_or_letters or any(option not in alphabet for option in marks):
+            return None
+        return marks.upper(), int(marks in right)
+
+    return Rubric(mark, f"one of {listing(sorted(map(str.upper, alphabet)), 11)}", keyed=True)
+
+
+def _by_written_answer(accepted: Collection[str]) -> Rubric:
+    """Whatever else was written is wrong, and is not kept: it is an examinee's own text."""
+    right = set(accepted)
+    numbers = set(map(to_number, accepted)) - {None}
+
+    def mark(text: str) -> Marked:
+        if text.startswith("#"):
+            return None
+        return ("right", 1) if text in right or to_number(text) in numbers else ("wrong", 0)
+
+    return Rubric(mark, "an answer")

@@ -1,0 +1,149 @@
+"""What every reader returns: named columns of text, each distinct value held once."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from dif_cli.model.arrays import Array, Bools, Floats, Ints
+from dif_cli.model.errors import DifError
+from dif_cli.model.names import Names, as_text, fold, quoted, squeezed, to_number
+
+EMPTY = frozenset({"", "na", ".", "nan", "n/a", "<na>", "null"})
+"""What people and programs write in a cell that has no value, folded."""
+
+
+def clean(text: str) -> str:
+    """A cell without its padding, or the quotes that padding hid from the parser."""
+    text = text.strip()
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def narrow(codes: Array, distinct: int) -> Ints:
+    """Codes in the smallest type that holds them."""
+    return codes.astype(np.min_scalar_type(max(distinct - 1, 0)), copy=False)
+
+
+class Metadata(Struct, frozen=True):
+    """What a statistics package's file says about a column's values."""
+
+    value_labels: Mapping[str, str] = {}
+    missing: frozenset[str] = frozenset()
+
+
+class Column:
+    """Row `i` holds `labels[codes[i]]`, and every label is in use.
+
+    Labels become Python text on first use, which columns of ids and names never have.
+    """
+
+    def __init__(
+        self, name: str, codes: Array, distinct: int, values: Callable[[], Iterable[object]]
+    ) -> None:
+        self.name, self.codes, self.distinct = clean(name), narrow(codes, distinct), distinct
+        self._values = values
+        self.metadata = Metadata()
+        self.locate: Callable[[int], int] | None = None
+        """The file's row for a cell, where that is not the examinee's own row."""
+
+    @classmethod
+    def of(cls, name: str, values: Sequence[object]) -> Self:
+        """A column of Python values."""
+        places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+        codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
+        return cls(name, codes, len(places), places.keys)
+
+    @classmethod
+    def using(cls, name: str, codes: Array, values: Callable[[], Sequence[object]]) -> Self:
+        """A column whose codes may use only some of `values`."""
+        used = np.bincount(codes) > 0
+        kept = np.flatnonzero(used)
+        if not used.all():
+            codes = narrow(np.maximum(used.cumsum() - 1, 0), kept.size)[codes]
+        return cls(name, codes, kept.size, lambda: map(values().__getitem__, kept.tolist()))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [clean(label) for label in self.raw_labels()]
+
+    def raw_labels(self) -> list[str]:
+        """The labels with their spaces, which in a response string are blanks."""
+        return [value if type(value) is str else as_text(value) for value in self._values()]
+
+    def cell(self, row: int) -> str:
+        return self.labels[self.codes[row]]
+
+    def where(self, test: Callable[[str], bool]) -> Bools:
+        """The rows whose label passes a test."""
+        return np.array([test(label) for label in self.labels], bool)[self.codes]
+
+    def is_missing(self, label: str) -> bool:
+        return fold(label) in EMPTY or label in self.metadata.missing
+
+    def take(self, rows: Ints) -> Self:
+        source = self._values  # not the column itself, so that its codes can be freed
+        taken = self.using(self.name, self.codes[rows], lambda: list(source()))
+        taken.metadata = self.metadata
+        return taken
+
+
+class Sheet:
+    """A table. `rows` holds each row's number in the file, for messages."""
+
+    def __init__(self, name: str, columns: Sequence[Column], rows: Ints) -> None:
+        self.name, self.columns, self.rows = name, columns, rows
+        self.names = Names([column.name for column in columns], "column", name)
+        self.remarks: list[str] = []
+        """What the reader had to assume."""
+
+    def column(self, name: str, setting: str) -> Column:
+        return self.columns[self.names.find(name, setting)]
+
+    def usual(self, names: Iterable[str]) -> Column | None:
+        """The column that has the first of some usual names, however it is punctuated."""
+        columns = {squeezed(column.name): column for column in self.columns}
+        return next((columns[name] for name in names if name in columns), None)
+
+    def row_number(self, row: int, column: Column) -> int:
+        return column.locate(row) if column.locate else int(self.rows[row])
+
+    def at(self, row: int, column: Column) -> str:
+        """A cell's place, for a message."""
+        return f"{self.name}, row {self.row_number(row, column)}, column {quoted(column.name)}"
+
+    def refuse(self, column: Column, bad: Bools, cause: str, *hints: str) -> None:
+        """Stop at the first of the `bad` rows, if there is one."""
+        if bad.any():
+            row = int(bad.argmax())
+            found = quoted(column.cell(row)) if column.cell(row) else "nothing"
+            raise DifError(f"{self.at(row, column)}: found {found}, {cause}.", *hints)
+
+    def numbers(self, column: Column) -> Floats:
+        """A column of numbers, with NaN where it is empty."""
+        values = np.array([to_number(label) for label in column.labels], float)
+        missing = column.metadata.missing
+        if missing:
+            values[[label in missing for label in column.labels]] = np.nan
+        stray = np.zeros(column.distinct, bool)
+        for place in np.flatnonzero(np.isnan(values)):
+            stray[place] = not column.is_missing(column.labels[place])
+        self.refuse(column, stray[column.codes], "expected a number", "Correct or empty the cell.")
+        commas = [label for label in column.labels if "," in label]
+        if commas and all(len(c.split(",")[1]) == 3 and c.lstrip("-")[0] != "0" for c in commas):
+            bad = column.where(lambda label: "," in label)
+            fix = "Save the numbers with a decimal point and no thousands separator."
+            self.refuse(column, bad, "whose comma may mark thousands or decimals", fix)
+        return np.asarray(values[column.codes])
+
+    def replaced(self, columns: Sequence[Column], rows: Ints) -> Self:
+        sheet = type(self)(self.name, columns, rows)
+        sheet.remarks = list(self.remarks)
+        return sheet
+
+    def take(self, keep: Bools) -> Self:
+        if keep.all():
+            return self
+        rows = np.flatnonzero(keep)
+        return self.replaced([column.take(rows) for column in self.columns], self.rows[rows])

@@ -1,0 +1,1 @@
+"""The values that every layer shares: responses, counts, settings, reports and errors."""

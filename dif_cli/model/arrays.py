@@ -1,0 +1,58 @@
+"""Array types, and the few array helpers that every layer needs."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from msgspec import Struct, structs
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Bytes: TypeAlias = NDArray[np.uint8]
+Columns: TypeAlias = dict[str, Array]
+"""Results under the names that users see, one array a name."""
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """Divide without a warning: infinite where only `bottom` is 0, NaN where both are."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.true_divide(top, bottom))
+
+
+def share(part: ArrayLike, whole: ArrayLike) -> Floats:
+    """Divide by a count, so that an empty cell adds 0 to a sum rather than 0/0."""
+    return np.asarray(np.true_divide(part, np.maximum(whole, 1)))
+
+
+def dot(first: Array, second: Array) -> Floats:
+    """Sum of products over the last axis."""
+    return np.asarray(np.einsum("...k,...k->...", first, second))
+
+
+def logistic(logit: Floats) -> Floats:
+    """1 / (1 + exp(-logit))."""
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-logit)))
+
+
+def spread_sample(size: int, most: int) -> Ints:
+    """Up to `most` row numbers from all over a table, in no rhythm that rotated forms share."""
+    if size <= most:
+        return np.arange(size)
+    golden = (5**0.5 - 1) / 2
+    return np.asarray(np.arange(most) * golden % 1 * size, dtype=np.intp)
+
+
+def columns_of(result: Struct) -> Columns:
+    """The fields of a statistic's result, which are named as its output columns."""
+    return structs.asdict(result)
+
+
+def join_columns(parts: Sequence[Columns], axis: int = -1) -> Columns:
+    """Concatenate results that were computed in blocks."""
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts], axis) for name in parts[0]}

@@ -1,0 +1,108 @@
+"""The count table, of which every observed-score DIF method is a function."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from dif_cli.model.arrays import Array, Floats, Ints
+
+REFERENCE, FOCAL = 0, 1
+
+
+class CountTable(Struct, frozen=True):
+    """`counts[..., item, stratum, group, response]`, with what each stratum stands for.
+
+    A response is the points earned. Counts are floats, exact to 2^53, so that no product of
+    them overflows. Leading axes are free. The other fields broadcast against
+    `counts[..., 0, 0]`, and strata are ordered by form, then `blanks`, then `score`.
+    """
+
+    counts: Floats
+    score: Floats
+    blanks: Floats
+    """The criterion's second dimension, where it has one; else 0."""
+    form: Ints
+
+    @classmethod
+    def joined(cls, blocks: Sequence[Self]) -> Self:
+        """Compacted blocks of items, shaped (replications, items, ...), as one table."""
+        strata = max(block.score.shape[2] for block in blocks)
+
+        def join(field: str) -> Array:
+            arrays = [getattr(block, field) for block in blocks]
+            after = [(0, 0)] * (arrays[0].ndim - 3)
+            padded = [np.pad(a, [(0, 0), (0, 0), (0, strata - a.shape[2]), *after]) for a in arrays]
+            return np.concatenate(padded, axis=1)
+
+        return cls(*map(join, cls.__struct_fields__))
+
+    def form_ranks(self) -> Ints:
+        """The forms that hold an item, numbered from 0, for a table with occupied strata first."""
+        if not self.form.any():
+            return np.zeros_like(self.form)
+        changes = np.diff(self.form, axis=-1, prepend=self.form[..., :1]) != 0
+        return np.asarray((changes & self.counts.any(axis=(-2, -1))).cumsum(axis=-1))
+
+    def compacted(self) -> Self:
+        """Each item with its own occupied strata first, and no more padding than needed."""
+        empty = ~self.counts.any(axis=(-2, -1))
+        order = np.argsort(empty, axis=-1, kind="stable")[..., : max((~empty).sum(-1).max(), 1)]
+
+        def take(values: Array) -> Array:
+            return np.take_along_axis(np.broadcast_to(values, empty.shape), order, axis=-1)
+
+        counts = np.take_along_axis(self.counts, order[..., None, None], axis=-3)
+        return type(self)(counts, take(self.score), take(self.blanks), take(self.form))
+
+
+def cells(counts: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The four cells of each stratum of a right/wrong item, each shaped (..., strata).
+
+    ::
+
+                     right  wrong
+        reference      a      b
+        focal          c      d
+    """
+    reference, focal = counts[..., REFERENCE, :], counts[..., FOCAL, :]
+    return reference[..., 1], reference[..., 0], focal[..., 1], focal[..., 0]
+
+
+class Moments(Struct, frozen=True):
+    """Count, sum and sum of squares of the item score, each shaped (..., strata, groups)."""
+
+    n: Floats
+    total: Floats
+    squares: Floats
+
+    @classmethod
+    def of(cls, counts: Floats) -> Self:
+        n, total, squares = counts[..., 0] + counts[..., 1], counts[..., 1], counts[..., 1]
+        for points in range(2, counts.shape[-1]):
+            earned = counts[..., points]
+            n, total, squares = n + earned, total + points * earned, squares + points**2 * earned
+        return cls(n, total, squares)
+
+    def group(self, index: int) -> Self:
+        """One group's moments, shaped (..., strata)."""
+        return type(self)(self.n[..., index], self.total[..., index], self.squares[..., index])
+
+    def summed(self, axis: int) -> Self:
+        return type(self)(self.n.sum(axis), self.total.sum(axis), self.squares.sum(axis))
+
+    @property
+    def mean(self) -> Floats:
+        """0 in an empty cell."""
+        return np.asarray(self.total / np.maximum(self.n, 1))
+
+    @property
+    def deviations(self) -> Floats:
+        """The sum of squares about the mean."""
+        return np.asarray(np.maximum(self.squares - self.total * self.mean, 0))
+
+    @property
+    def variance(self) -> Floats:
+        """With divisor n - 1, and 0 in a cell of one or none."""
+        return np.asarray(self.deviations / np.maximum(self.n - 1, 1))

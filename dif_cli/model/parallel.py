@@ -1,0 +1,44 @@
+"""Running independent pieces of work on several cores, in a fixed order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_order(
+    executor: Executor, work: Callable[[In], Out], tasks: Iterable[In], ahead: int
+) -> Iterator[Out]:
+    """Like `Executor.map`, but with at most `ahead` tasks in hand, so that memory stays flat."""
+    running: deque[Future[Out]] = deque()
+    try:
+        for task in tasks:
+            running.append(executor.submit(work, task))
+            if len(running) >= ahead:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def on_threads(work: Callable[[In], Out], tasks: Iterable[In], threads: int) -> Iterator[Out]:
+    """`map` on threads, which suits numpy and pyarrow: they work outside Python's lock."""
+    tasks = iter(tasks)
+    first = list(islice(tasks, 2))
+    if threads == 1 or len(first) < 2:
+        yield from map(work, chain(first, tasks))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from in_order(pool, work, chain(first, tasks), 2 * threads)

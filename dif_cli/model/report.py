@@ -1,0 +1,130 @@
+"""What every command returns, and every output format is written from."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from msgspec import Struct
+
+from dif_cli.model.arrays import Array, Columns
+
+Row = dict[str, Any]
+Command = Literal["analyze", "compare", "simulate", "asymptotic", "calibrate"]
+NoteKind = Literal["read", "assumed", "left out", "rule", "caution"]
+
+
+def _as_column(values: object, size: int) -> Array:
+    if isinstance(values, np.ndarray) and values.ndim:
+        return values.astype(object) if values.dtype.kind == "U" else values
+    if isinstance(values, list | tuple):
+        textual = any(isinstance(value, str) for value in values)
+        return np.array(values, dtype=object if textual else None)
+    return np.full(size, values, dtype=object if isinstance(values, str) else None)
+
+
+class Table:
+    """Named columns of one length. It spares the command line the start-up of pandas."""
+
+    def __init__(self, columns: Mapping[str, object]) -> None:
+        """Take sequences as they are, and repeat single values."""
+        sized = (v for v in columns.values() if isinstance(v, list | tuple) or np.ndim(v))  # type: ignore[arg-type]
+        self.size = len(next(sized, [None] if columns else []))  # type: ignore[arg-type]
+        self.columns: Columns = {name: _as_column(v, self.size) for name, v in columns.items()}
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Row]) -> Self:
+        rows = list(rows)
+        return cls({name: [row[name] for row in rows] for name in (rows[0] if rows else ())})
+
+    @classmethod
+    def stack(cls, tables: Iterable[Self]) -> Self:
+        """One table under another. A column that a table lacks is empty there."""
+        tables = [table for table in tables if table.size]
+        examples = {name: column for table in tables for name, column in table.columns.items()}
+
+        def filled(table: Self, name: str) -> Array:
+            empty = "" if examples[name].dtype == object else np.nan
+            return table[name] if name in table else _as_column(empty, table.size)
+
+        return cls({name: np.concatenate([filled(t, name) for t in tables]) for name in examples})
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def labelled(self, labels: Mapping[str, object]) -> Self:
+        """The table with constant columns in front."""
+        return type(self)({**labels, **self.columns}) if self.size else self
+
+    def take(self, rows: Array | Sequence[int] | slice) -> Self:
+        return type(self)({name: column[rows] for name, column in self.columns.items()})
+
+    def rows(self) -> Iterator[Row]:
+        """Each row as plain Python values."""
+        values = zip(*(column.tolist() for column in self.columns.values()), strict=True)
+        return (dict(zip(self.columns, row, strict=True)) for row in values)
+
+    def split(self, names: Sequence[str]) -> dict[tuple[Any, ...], Self]:
+        """The rows that share their values of `names`, in order of first appearance."""
+        if not names or not self.size:
+            return {(): self} if self.size else {}
+        places: dict[tuple[Any, ...], list[int]] = {}
+        for row, key in enumerate(zip(*(self[name].tolist() for name in names), strict=True)):
+            places.setdefault(key, []).append(row)
+        return {key: self.take(rows) for key, rows in places.items()}
+
+
+def stack_tables(parts: Iterable[Mapping[str, Table]]) -> dict[str, Table]:
+    """Stack the tables of one name. Names that have no row are dropped."""
+    parts = list(parts)
+    names = dict.fromkeys(name for part in parts for name, table in part.items() if table.size)
+    return {name: Table.stack(part[name] for part in parts if name in part) for name in names}
+
+
+class Note(Struct, frozen=True):
+    """A line of the audit trail. Cautions qualify the results; the rest say what was done."""
+
+    kind: NoteKind
+    text: str
+    source: str = ""
+
+
+class Input(Struct, frozen=True):
+    """A file that the run read."""
+
+    path: str
+    sha256: str
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """Named tables, the first of which is the main one, and how they came about."""
+
+    command: Command
+    tables: dict[str, Table]
+    notes: tuple[Note, ...]
+    specs: tuple[Row, ...]
+    """The resolved spec, as plain data that repeats the run. A simulation may have several."""
+    inputs: tuple[Input, ...]
+    keys: tuple[str, ...] = ()
+    """The columns that tell comparisons or conditions apart."""
+    failures: tuple[str, ...] = ()
+    """The files of a batch that could not be analyzed, each with its cause."""
+    extra_specs: dict[str, Row] = {}  # noqa: RUF012 (msgspec copies an empty default)
+    """More specs for an output folder, by file name."""
+
+    @property
+    def main(self) -> Table:
+        return next(iter(self.tables.values()))
+
+    def table(self, name: str) -> Table:
+        """A table that a run may or may not have produced."""
+        return self.tables.get(name, Table({}))
+
+
+def title_of(labels: Mapping[str, object]) -> str:
+    """A comparison's name, from its `source`, `by`, `variable`, `reference` and `focal` columns."""
+    fixed = ("source", "variable", "reference", "focal")
+    within = "".join(f"{name} {value}, " for name, value in labels.items() if name not in fixed)
+    return f"{within}{labels['variable']}: {labels['focal']} against {labels['reference']}"

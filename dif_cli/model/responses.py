@@ -1,0 +1,108 @@
+"""What examinees answered, at one byte a response."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from dif_cli.model.arrays import Array, Bools, Bytes, Floats, Ints
+from dif_cli.model.names import Names
+
+BLANK = 252
+"""No answer and no word on why. Loading resolves it into one of the next three."""
+OMITTED, NOT_REACHED, NOT_ADMINISTERED = 253, 254, 255
+
+
+class Item(Struct, frozen=True):
+    """An item's answers and what each earns. A response is a position in `answers`."""
+
+    name: str
+    answers: tuple[str, ...] = ("0", "1")
+    credits: tuple[int, ...] = (0, 1)
+    options: int | None = None
+    """For formula scoring; 0 where a wrong answer costs nothing."""
+    pretest: bool = False
+    keyed: bool = False
+    """Whether the answers are options, so that wrong ones can be told apart."""
+
+    @property
+    def top(self) -> int:
+        """The most points that the item earns."""
+        return max((1, *self.credits))
+
+
+def item_mask(items: Sequence[Item], patterns: Sequence[str], setting: str, where: str) -> Bools:
+    """Which items the patterns, given under `setting`, name."""
+    mask = np.zeros(len(items), bool)
+    mask[Names([item.name for item in items], "item", where).select(patterns, setting)] = True
+    return mask
+
+
+class Factor(Struct, frozen=True):
+    """A label for each examinee, as a position in `labels`, or -1 for none."""
+
+    labels: tuple[str, ...]
+    codes: Ints
+
+    def rows(self, label: str) -> Ints:
+        return np.flatnonzero(self.codes == self.labels.index(label))
+
+
+class Responses(Struct, frozen=True):
+    """Responses shaped (replications, items, examinees). A file is one replication."""
+
+    items: tuple[Item, ...]
+    codes: Bytes
+    form: Factor | None = None
+    external: Floats | None = None
+    """An outside matching score, shaped (replications, examinees)."""
+
+
+class Sample(Struct, frozen=True):
+    """The scored responses of the groups being compared, the reference group first.
+
+    An outcome below `levels` is the points earned. The next three values are omitted, not
+    reached and not administered. `width` is how many values occur, which keeps the tables of
+    complete data small.
+    """
+
+    items: tuple[Item, ...]
+    outcomes: Bytes
+    levels: int
+    width: int
+    sizes: tuple[int, ...]
+    form: Ints | None
+    external: Floats | None
+    source: Responses
+    rows: Ints | slice
+    """Where these examinees are in `source`, which still has the options that they chose."""
+
+    @property
+    def group(self) -> Ints:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @property
+    def omitted(self) -> int:
+        return self.levels
+
+    @property
+    def not_reached(self) -> int:
+        return self.levels + 1
+
+    @property
+    def not_administered(self) -> int:
+        return self.levels + 2
+
+    @property
+    def polytomous(self) -> Bools:
+        return np.array([item.top > 1 for item in self.items])
+
+    @property
+    def operational(self) -> Bools:
+        return np.array([not item.pretest for item in self.items])
+
+
+def recode(codes: Bytes, table: Array) -> Bytes:
+    """`table[codes]` for a 256-entry table, without numpy's detour through 8-byte indices."""
+    translated = codes.tobytes().translate(table.astype(np.uint8).tobytes())
+    return np.frombuffer(translated, np.uint8).reshape(codes.shape)

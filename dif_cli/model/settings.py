@@ -1,0 +1,89 @@
+"""The settings that the counting and statistics layers take. docs/spec.md describes each."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Positive = Annotated[float, Meta(gt=0, le=1e6)]
+Share = Annotated[float, Meta(gt=0, lt=1)]
+Count = Annotated[int, Meta(ge=1, le=10**9)]
+Patterns = tuple[str, ...]
+"""Names, globs and `first..last` ranges."""
+
+CriterionName = Literal[
+    "rights-reached",
+    "rights-nrni",
+    "rights",
+    "formula-nrw",
+    "formula-nrni",
+    "bivariate",
+    "banded",
+    "external",
+]
+MethodName = Literal[
+    "logistic",
+    "sibtest",
+    "breslow-day",
+    "exact",
+    "generalized",
+    "bayes",
+    "distractors",
+    "omits",
+    "speededness",
+    "all",
+]
+Removal = Literal["C", "B", "significant"]
+Adjustment = Literal["none", "holm", "bh"]
+Trailing = Literal["first-omitted", "not-reached"]
+Omits = Literal["wrong", "exclude"]
+Model = Literal["1pl", "2pl", "3pl"]
+Linking = Literal["mean-sigma", "stocking-lord"]
+
+
+class Purification(Struct, frozen=True):
+    """Which flagged items leave the criterion, and how often."""
+
+    passes: Annotated[int, Meta(ge=0, le=100)] = 1
+    remove: Removal = "C"
+    add_back: bool = True
+    min_items: Count = 4
+
+
+class Classes(Struct, frozen=True):
+    """Thresholds of the ETS classes: on D-DIF, and for polytomous items on the effect size."""
+
+    alpha: Share = 0.05
+    b: Positive = 1.0
+    c: Positive = 1.5
+    bb: Positive = 0.17
+    cc: Positive = 0.25
+
+    def __post_init__(self) -> None:
+        if self.c < self.b or self.cc < self.bb:
+            raise ValueError("the threshold of class C cannot be below that of class B")
+
+
+class Procedure(Struct, frozen=True, kw_only=True):
+    """How two groups' responses are compared, whether they were read or simulated."""
+
+    criterion: CriterionName = "rights-reached"
+    bins: Annotated[int, Meta(ge=2, le=1000)] = 20
+    omits: Omits = "wrong"
+    anchor: Patterns = ()
+    purification: Purification = Purification()
+    classes: Classes = Classes()
+    methods: tuple[MethodName, ...] = ()
+    adjust: Adjustment = "none"
+    zero_fill: bool = False
+
+
+class Normal(Struct, frozen=True):
+    mean: Annotated[float, Meta(ge=-20, le=20)]
+    sd: Positive
+
+
+class Priors(Struct, frozen=True):
+    """Normal priors of the 3PL: on log(a) at scale 1.7, and on logit(c)."""
+
+    log_a: Normal | Literal["none"] = Normal(0.0, 0.5)
+    logit_c: Normal | Literal["none"] = Normal(-1.4, 0.5)

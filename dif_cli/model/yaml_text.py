@@ -1,0 +1,12 @@
+"""Plain data as the text of a spec file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+
+
+def yaml_text(specs: Sequence[dict[str, Any]], comment: str = "") -> str:
+    """One YAML document for each spec, with keys in their given order."""
+    text = yaml.safe_dump_all(specs, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return f"# {comment}\n{text}" if comment else text

@@ -1,0 +1,1 @@
+"""A `Report` to the terminal and to files. Nothing is computed here."""

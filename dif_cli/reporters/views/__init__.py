@@ -1,0 +1,1 @@
+"""What each command shows of its tables. Each module has `view(report, source)`."""

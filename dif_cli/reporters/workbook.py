@@ -1,0 +1,72 @@
+"""A report as an Excel workbook: a sheet a table, then the notes and the run."""
+
+import io
+import math
+from typing import Any
+
+import xlsxwriter
+
+from dif_cli.model import limits
+from dif_cli.model.report import Report, Table
+from dif_cli.model.yaml_text import yaml_text
+from dif_cli.reporters.provenance import versions
+
+_SHEET_ROWS = 1_048_575
+_SHADES = {"B": "#FDF0D0", "C": "#F8D3BC"}
+
+
+def render(report: Report) -> bytes:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        for name, table in {**report.tables, **_about(report)}.items():
+            limits.check(
+                table.size, _SHEET_ROWS, "rows", f"sheet {name}", "Write CSV, with -o FOLDER/."
+            )
+            _write_sheet(book, name, table)
+    return content.getvalue()
+
+
+def _about(report: Report) -> dict[str, Table]:
+    notes = [{"source": note.source, "kind": note.kind, "text": note.text} for note in report.notes]
+    notes += [{"source": "", "kind": "failure", "text": text} for text in report.failures]
+    run = [
+        *versions().items(),
+        *((f"sha256 of {origin.path}", origin.sha256) for origin in report.inputs),
+        *(("spec", line) for line in yaml_text(report.specs).splitlines()),
+    ]
+    return {
+        "notes": Table.from_rows(notes),
+        "run": Table.from_rows({"what": k, "value": v} for k, v in run),
+    }
+
+
+def _write_sheet(book: Any, name: str, table: Table) -> None:
+    sheet = book.add_worksheet(name)
+    heading = book.add_format({"bold": True, "bottom": 1})
+    shades = [_SHADES.get(label[:1]) for label in table.columns.get("ets_class", [""] * table.size)]
+    for place, (title, column) in enumerate(table.columns.items()):
+        digits = (
+            "General" if column.dtype.kind != "f" else "0.0000" if title.endswith("_p") else "0.000"
+        )
+        styles = {
+            s: book.add_format({"num_format": digits} | ({"bg_color": s} if s else {}))
+            for s in set(shades)
+        }
+        cells = column.tolist()
+        widest = max((len(cell) for cell in cells if isinstance(cell, str)), default=8)
+        sheet.set_column(place, place, min(max(widest, len(title) + 2) + 2, 90))
+        sheet.write_string(0, place, title, heading)
+        for row, (cell, shade) in enumerate(zip(cells, shades, strict=True), start=1):
+            _write_cell(sheet, row, place, cell, styles[shade])
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, table.size, max(len(table.columns) - 1, 0))
+
+
+def _write_cell(sheet: Any, row: int, place: int, cell: Any, style: Any) -> None:
+    """Text is always written as text, never as a formula or a link."""
+    if cell == "" or cell != cell:
+        sheet.write_blank(row, place, None, style)
+    elif isinstance(cell, str) or math.isinf(cell):
+        sheet.write_string(row, place, str(cell), style)
+    else:
+        sheet.write(row, place, cell, style)

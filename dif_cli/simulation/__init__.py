@@ -1,0 +1,1 @@
+"""Generate, replicate, summarize."""

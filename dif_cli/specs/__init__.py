@@ -1,0 +1,1 @@
+"""YAML and flags to typed, checked settings."""

@@ -1,0 +1,162 @@
+"""The analysis spec: how to read a response file and what to do with it (docs/spec.md)."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field, structs
+
+from dif_cli.model.errors import DifError
+from dif_cli.model.settings import (
+    Count,
+    CriterionName,
+    Linking,
+    Model,
+    Patterns,
+    Positive,
+    Priors,
+    Procedure,
+    Trailing,
+)
+from dif_cli.specs.convert import convert
+from dif_cli.specs.document import Document, key_name, read_documents
+from dif_cli.specs.flags import apply_settings
+
+Options = Annotated[int, Meta(ge=0, le=26)]
+Seed = Annotated[int, Meta(ge=0)]
+Labels = tuple[str, ...]
+Scores = Literal["binary", "ordered"]
+Blank = Literal["no-response", "not-administered", "drop-examinee"]
+SpecSource = str | os.PathLike[str] | Mapping[str, Any] | None
+_FILE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".dat")
+
+
+class Group(Struct, frozen=True, omit_defaults=True):
+    """One way of dividing examinees. Without `column` or `cross`, its name is its column."""
+
+    reference: str | None = None
+    focal: Labels = ()
+    column: str | None = None
+    cross: Labels = ()
+    cut: tuple[float, ...] = ()
+    pool: dict[str, Labels] = field(default_factory=dict)
+
+
+class Codes(Struct, frozen=True, omit_defaults=True):
+    """Cell values that stand for no answer."""
+
+    omitted: Labels = ()
+    not_reached: Labels = ()
+    not_administered: Labels = ()
+    blank: Labels = ()
+
+
+class Scoring(Struct, frozen=True, omit_defaults=True):
+    """Points and codes that hold for some items only."""
+
+    items: Patterns
+    credits: dict[str, Annotated[int, Meta(ge=0, le=100)]] = field(default_factory=dict)
+    codes: Codes = Codes()
+
+
+class Long(Struct, frozen=True, omit_defaults=True):
+    """The columns of a file that has a row for each response."""
+
+    examinee: str
+    item: str
+    response: str
+    position: str | None = None
+
+
+class Compare(Struct, frozen=True):
+    """What `dif compare` sets side by side."""
+
+    criteria: tuple[CriterionName, ...] = ("rights", "formula-nrni", "formula-nrw", "bivariate")
+    subsamples: Labels = ()
+    replications: Annotated[int, Meta(ge=1, le=10_000)] = 20
+    seed: Seed = 1
+
+
+class Calibration(Struct, frozen=True):
+    """What `dif calibrate` fits, and the power study that it writes."""
+
+    model: Model = "2pl"
+    scale: Positive = 1.7
+    link: Linking = "mean-sigma"
+    priors: Priors = Priors()
+    pooled: bool = False
+    study: Literal["planted", "estimated"] = "planted"
+    dif_sizes: tuple[Annotated[float, Meta(ge=-5, le=5)], ...] = (0.0, 0.25, 0.5, 0.75)
+
+
+class AnalysisSpec(Procedure, frozen=True, kw_only=True):
+    """Every key is optional. None leaves a choice to the file, and the report says what it was."""
+
+    data: Labels = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    skip_rows: Annotated[int, Meta(ge=0, le=1000)] | None = None
+    fixed_width: dict[str, str] = field(default_factory=dict)
+    response_string: str | None = None
+    long: Long | None = None
+    id: Labels | None = None
+    where: dict[str, Labels] = field(default_factory=dict)
+    by: Labels = ()
+    groups: Labels | dict[str, Group] = ()
+    group: Labels = ()
+    reference: Labels = ()
+    focal: Labels = ()
+    min_group: Count = 20
+    items: Patterns = ()
+    pretest: Patterns = ()
+    sections: tuple[Patterns, ...] | dict[str, tuple[Patterns, ...]] = ()
+    key: str | dict[str, Labels] | None = None
+    options: Options | dict[str, Options] | None = None
+    codes: Codes = Codes()
+    scoring: tuple[Scoring, ...] = ()
+    scores: Scores = "binary"
+    blank: Blank | None = None
+    trailing: Trailing = "first-omitted"
+    form: str | None = None
+    match_on: str | None = None
+    bundles: dict[str, Patterns] = field(default_factory=dict)
+    item_info: str | None = None
+    compare: Compare = Compare()
+    calibration: Calibration = Calibration()
+
+    @property
+    def key_file(self) -> str | None:
+        """The key, where it is a file's name rather than the answers themselves."""
+        return self.key if isinstance(self.key, str) and _names_a_file(self.key) else None
+
+
+def _names_a_file(key: str) -> bool:
+    return key.lower().endswith(_FILE_ENDINGS) or os.path.isfile(key)  # noqa: PTH113 (never raises)
+
+
+def load_analysis(source: SpecSource, settings: Mapping[str, object]) -> AnalysisSpec:
+    """A spec file or mapping, overridden by flags or keyword arguments."""
+    first, *more = read_documents(source)
+    if more:
+        raise DifError(f"{source}: holds several specs.", "Keep one, and remove the --- lines.")
+    document = apply_settings(first, settings, "analysis")
+    spec = _locate_files(convert(document, AnalysisSpec), document)
+    if spec.match_on and not any(key_name(key) == "criterion" for key in document.values):
+        return structs.replace(spec, criterion="external")
+    return spec
+
+
+def _locate_files(spec: AnalysisSpec, document: Document) -> AnalysisSpec:
+    def locate(key: str, path: str) -> str:
+        return path if path == "-" else str(document.folder((key,)) / Path(path).expanduser())
+
+    key = spec.key
+    if isinstance(key, str) and _names_a_file(beside := str(document.folder(("key",)) / key)):
+        key = beside
+    return structs.replace(
+        spec,
+        data=tuple(locate("data", path) for path in spec.data),
+        item_info=spec.item_info and locate("item_info", spec.item_info),
+        key=key,
+    )

@@ -1,0 +1,1 @@
+"""Counts to numbers, one method a file."""

@@ -1,0 +1,40 @@
+"""The ETS classes. A level is 0 for A, 1 for B and 2 for C, with the sign of the effect."""
+
+import numpy as np
+
+from dif_cli.model.arrays import Array, Bools, Floats, ratio
+from dif_cli.model.settings import Classes
+from dif_cli.statistics.distributions import normal_quantile
+
+
+def ets_level(d_dif: Floats, se: Floats, p: Floats, extreme_p: Floats, rule: Classes) -> Floats:
+    """Petersen's rule as in Pomplun et al. (1992), with a one-sided test against |D| = 1.
+
+    Where D-DIF is infinite, `extreme_p` stands in for that test. NaN where `p` is.
+    """
+    size = np.abs(d_dif)
+    z = normal_quantile(1 - rule.alpha)
+    # The rule is stated with 1.645, which is the quantile to three decimals.
+    beyond = np.where(
+        np.isinf(size), extreme_p < rule.alpha, ratio(size - rule.b, se) > round(z, 3)
+    )
+    return _signed(d_dif, p, (p < rule.alpha) & (size >= rule.b), (size >= rule.c) & beyond)
+
+
+def polytomous_level(effect: Floats, p: Floats, rule: Classes) -> Floats:
+    """AA, BB and CC from Mantel's test and the SMD's effect size. NaN where `p` is."""
+    size = np.abs(effect)
+    return _signed(effect, p, (p < rule.alpha) & (size > rule.bb), size > rule.cc)
+
+
+def _signed(effect: Floats, p: Floats, flagged: Bools, large: Bools) -> Floats:
+    level = np.where(flagged, np.sign(effect) * (1 + large), 0)
+    return np.where(np.isnan(p), np.nan, level)
+
+
+def class_names(level: Floats, polytomous: Bools) -> Array:
+    """`C-` to `C+`, with the letter doubled for a polytomous item. Empty if not estimable."""
+    names = np.array(
+        [["C-", "B-", "A", "B+", "C+", ""], ["CC-", "BB-", "AA", "BB+", "CC+", ""]], object
+    )
+    return np.asarray(names[polytomous.astype(int), np.nan_to_num(level + 2, nan=5).astype(int)])

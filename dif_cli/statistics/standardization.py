@@ -1,0 +1,80 @@
+"""Standardization: the groups' difference at equal scores, weighted by the focal group."""
+
+import numpy as np
+from msgspec import Struct
+
+from dif_cli.model.arrays import Floats, dot, ratio, share
+from dif_cli.model.counts import FOCAL, REFERENCE, CountTable, Moments
+
+
+class Contrast(Struct, frozen=True):
+    """Stratum by stratum, and all 0 where a group is absent."""
+
+    weight: Floats
+    """The focal group's share, which sums to 1. NaN if no stratum holds both groups."""
+    difference: Floats
+    """Focal minus reference mean."""
+    precision: Floats
+    """nF nR / n."""
+    pooled_variance: Floats
+    """Of the item score in both groups together. The difference's is this over `precision`."""
+
+    @property
+    def mean(self) -> Floats:
+        """STD P-DIF (Spray, 1989, equation 1), or for a polytomous item the SMD.
+
+        Negative is against the focal group.
+        """
+        return dot(self.weight, self.difference)
+
+    @property
+    def se(self) -> Floats:
+        """The standard error of `mean` given each stratum's margins (Zwick & Thayer, 1996)."""
+        variance = self.pooled_variance / np.maximum(self.precision, 0.5)
+        return np.sqrt(dot(self.weight**2, variance))
+
+    @property
+    def root_mean_square(self) -> Floats:
+        """RMWSD (Spray, 1989, equation 3). It has no sign, and sampling error inflates it."""
+        return np.sqrt(dot(self.weight, self.difference**2))
+
+
+def contrast(moments: Moments, *, zero_fill: bool = False) -> Contrast:
+    """With `zero_fill`, as in Spray's tables, a missing reference proportion counts as 0."""
+    reference, focal = moments.group(REFERENCE), moments.group(FOCAL)
+    counted = focal.n if zero_fill else focal.n * (reference.n > 0)
+    weight = ratio(counted, counted.sum(axis=-1, keepdims=True))
+    both = moments.summed(-1)
+    precision = share(reference.n * focal.n, both.n)
+    difference = (focal.mean - reference.mean) * (counted > 0)
+    return Contrast(weight, difference, precision, both.variance * (precision > 0))
+
+
+def corrected_rmwsd(table: CountTable, by_stratum: Contrast) -> Floats:
+    """RMWSD of the differences smoothed by a quadratic in the score, less their sampling variance.
+
+    With differences d, precisions H, variances v, focal weights w and X = [1, s, s^2], the
+    smoother is S = X (X'HX)^-1 X'H and the index sqrt(max(0, sum w [(S d)^2 - S^2 v])). Each form
+    has its own quadratic. This is the project's own index. NaN if no stratum holds both groups.
+    """
+    low, high = table.score.min(axis=-1, keepdims=True), table.score.max(axis=-1, keepdims=True)
+    score = (2 * table.score - low - high) / np.where(high > low, high - low, 1)
+    powers = np.vander(score.ravel(), 5, increasing=True).reshape(*score.shape, 5)
+    h = by_stratum.precision
+    terms = np.stack(
+        [h, h * by_stratum.difference, h * by_stratum.pooled_variance, by_stratum.weight], -2
+    )
+    forms = table.form_ranks()[..., None]
+    square = sum(_smoothed_square(terms @ (powers * (forms == f))) for f in range(forms.max() + 1))
+    return np.asarray(np.sqrt(np.maximum(square, 0)))
+
+
+def _smoothed_square(sums: Floats) -> Floats:
+    """From the sums of h, h d, h^2 v and w times each power of the score."""
+    hankel = np.add.outer(np.arange(3), np.arange(3))
+    information, noise, weight = (sums[..., term, :][..., hankel] for term in (0, 2, 3))
+    # The ridge gives the pseudo-inverse's result where fewer than three scores hold both groups.
+    inverse = np.linalg.inv(information + 1e-12 * (1 + information[..., :1, :1]) * np.eye(3))
+    fitted = inverse @ sums[..., 1, :3, None]
+    excess = fitted * fitted.swapaxes(-1, -2) - inverse @ noise @ inverse
+    return np.asarray((weight * excess).sum(axis=(-2, -1)))

@@ -1,0 +1,1 @@
+"""Matching criteria, and responses to counts."""

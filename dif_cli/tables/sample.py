@@ -1,0 +1,68 @@
+"""Scoring the responses of the groups that are compared."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import structs
+
+from dif_cli.model.arrays import Array, Ints
+from dif_cli.model.responses import OMITTED, Item, Responses, Sample, recode
+
+
+def outcome_table(item: Item, levels: int) -> Array:
+    """The outcome of each response code."""
+    table = np.zeros(256, np.uint8)
+    table[: len(item.credits)] = item.credits
+    table[OMITTED:] = levels + np.arange(3)
+    return table
+
+
+def score_groups(responses: Responses, groups: Sequence[Ints]) -> Sample:
+    """The sample of the given rows of each group."""
+    return score_rows(responses, np.concatenate(groups), tuple(map(len, groups)))
+
+
+def score_rows(responses: Responses, rows: Ints | slice, sizes: tuple[int, ...]) -> Sample:
+    """The sample of `rows`, which hold groups of these sizes one after another."""
+    items, levels = responses.items, 1 + max(item.top for item in responses.items)
+    # Item by item in memory, as counting reads them.
+    outcomes = np.empty((len(items), len(responses.codes), sum(sizes)), np.uint8)
+    width = levels
+    for at, item in enumerate(items):
+        codes = responses.codes[:, at]
+        codes = codes[:, rows] if isinstance(rows, slice) else codes.take(rows, axis=1, mode="clip")
+        scored = item.credits == tuple(range(len(item.credits))) and codes.max() < levels
+        outcomes[at] = codes if scored else recode(codes, outcome_table(item, levels))
+        width = max(width, int(outcomes[at].max()) + 1)
+    form = responses.form.codes[rows] if responses.form else None
+    external = None if responses.external is None else responses.external[:, rows]
+    by_replication = outcomes.swapaxes(0, 1)
+    return Sample(items, by_replication, levels, width, sizes, form, external, responses, rows)
+
+
+def administered(sample: Sample, crowd: Ints) -> Array:
+    """Whether anyone in each crowd, such as a group or a form, was given each item."""
+    given = np.ones((crowd.max() + 1, len(sample.items)), bool)
+    if sample.width > sample.not_administered:
+        for at, outcomes in enumerate(sample.outcomes[0]):
+            takers = outcomes != sample.not_administered
+            given[:, at] = np.bincount(crowd[takers], minlength=len(given)) > 0
+    return given
+
+
+def with_bundle(sample: Sample, members: Array) -> Sample:
+    """The sample with one more pretest item: the summed score on `members`.
+
+    A bundle counts as not reached or not administered if any of its items does.
+    """
+    top = sum(item.top for item, member in zip(sample.items, members, strict=True) if member)
+    levels, inside = max(sample.levels, top + 1), sample.outcomes[:, members]
+    total = np.where(inside < sample.levels, inside, 0).sum(axis=1, keepdims=True)
+    worst = inside.max(axis=1, keepdims=True)
+    shift = np.uint8(levels - sample.levels)
+    bundle = np.where(worst >= sample.not_reached, worst + shift, total).astype(np.uint8)
+    others = sample.outcomes + (sample.outcomes >= sample.levels) * shift
+    item = Item("bundle", (), tuple(range(top + 1)), pretest=True)
+    outcomes = np.concatenate([others, bundle], axis=1)
+    changes = {"items": (*sample.items, item), "levels": levels, "width": sample.width + int(shift)}
+    return structs.replace(sample, outcomes=outcomes, **changes)

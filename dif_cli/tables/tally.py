@@ -1,0 +1,57 @@
+"""Summing over items for each examinee, and numbering the distinct sums."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dif_cli.model.arrays import Bools, Bytes, Ints
+
+_NO_OUTCOME = 255
+_CELLS_AT_ONCE = 4_000_000
+
+
+def tally(outcomes: Bytes, weights: Ints, included: Bools) -> Ints:
+    """The sum of `weights[item, outcome]` over included items: (replications, examinees).
+
+    Counting matches in bytes is many times quicker than looking each weight up.
+    """
+    total = np.zeros(outcomes[:, 0].shape, np.int64)
+    step = min(max(_CELLS_AT_ONCE // total.size, 8), 255)
+    for outcome, by_item in enumerate(weights.T):
+        for weight in set(by_item.tolist()) - {0}:
+            wanted = np.where(included & (by_item == weight), outcome, _NO_OUTCOME).astype(np.uint8)
+            matches = np.zeros(total.shape, np.uint16)
+            for start in range(0, len(by_item), step):
+                block = slice(start, start + step)
+                hits = outcomes[:, block] == wanted[:, block, None]
+                matches += hits.view(np.uint8).sum(axis=1, dtype=np.uint8)
+            total += np.int64(weight) * matches
+    return total
+
+
+def distinct(keys: Sequence[Ints]) -> tuple[Ints, list[Ints]]:
+    """Number each replication's distinct combinations of `keys`, in ascending order.
+
+    Keys broadcast to (replications, n). Returns each element's number, and for each key its
+    value at each number, padded to the most that any replication has.
+    """
+    shape = np.broadcast_shapes(*(key.shape for key in keys))
+    packed, span = np.zeros(shape, np.int64), 1
+    for key in keys:
+        low, high = int(key.min()), int(key.max())
+        if high > low:
+            packed *= high - low + 1
+            packed += key - low
+            span *= high - low + 1
+    if span > max(4 * shape[1], 1 << 14):
+        values, packed = np.unique(packed, return_inverse=True)
+        span = len(values)
+    packed += span * np.arange(shape[0])[:, None]
+    present = np.zeros(shape[0] * span, bool)
+    present[packed] = True
+    ranks = present.reshape(shape[0], span).cumsum(axis=1) - 1
+    numbers = ranks.take(packed)
+    # One element that has each number stands for it.
+    example = np.zeros((shape[0], ranks[:, -1].max() + 1), np.intp)
+    np.put_along_axis(example, numbers, np.arange(shape[1])[None], axis=1)
+    return numbers, [np.take_along_axis(np.broadcast_to(k, shape), example, axis=1) for k in keys]
