@@ -93,14 +93,20 @@ def by_column(name: str) -> str:
     return f"by_{name}" if name in taken else name
 
 
+def threads_for(responses: int) -> int:
+    """How many tasks, each holding this many responses, to run side by side."""
+    return (
+        min(cores(), max(_RESPONSES_IN_HAND // responses, 1)) if responses > _WORTH_A_THREAD else 1
+    )
+
+
 def run_each(
     work: Callable[[Comparison], Result], comparisons: Sequence[Comparison], items: int
 ) -> list[Result]:
-    """Do the work for each comparison, on several cores where that pays and memory allows."""
+    """Do the work for each comparison, in order."""
     responses = items * max(len(c.reference) + len(c.focal) for c in comparisons)
-    threads = min(cores(), max(_RESPONSES_IN_HAND // responses, 1))
     results = []
-    for result in on_threads(work, comparisons, threads if responses > _WORTH_A_THREAD else 1):
+    for result in on_threads(work, comparisons, threads_for(responses)):
         results.append(result)
         advance("Comparing groups", len(results), len(comparisons))
     return results

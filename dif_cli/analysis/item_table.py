@@ -31,8 +31,7 @@ def item_table(sample: Sample, estimates: Estimates, labels: Row) -> Table:
             found[name] = np.where(np.isnan(level), np.nan, values)
     notes, first = _notes(found, level, sample.polytomous), estimates.matchings[0].tests
     if "lr_level" in found:
-        names = class_names(found.pop("lr_level"), np.zeros_like(sample.polytomous))
-        found["lr_class"] = np.array([name[:1] for name in names], object)
+        found["lr_class"] = class_names(found.pop("lr_level"), sample.polytomous, signed=False)
     return Table(
         {
             **labels,

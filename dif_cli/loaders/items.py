@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dif_cli.loaders.header import Layout
 from dif_cli.loaders.keys import ITEM_NAMES, ItemKey, Key, item_names
 from dif_cli.loaders.readers import read_sheet
-from dif_cli.loaders.roles import item_columns
+from dif_cli.loaders.roles import item_columns, string_column
 from dif_cli.loaders.scoring import code_meanings
 from dif_cli.loaders.sheet import Column, Sheet
 from dif_cli.model import limits
@@ -47,10 +47,8 @@ def choose_items(
 
 
 def _no_items(sheet: Sheet) -> DifError:
-    strings = [
-        c for c in sheet.columns if c.distinct > 1 and len(c.cell(0)) > 7 and " " not in c.cell(0)
-    ]
-    example = max(strings, key=lambda column: len(column.cell(0))).name if strings else "COLUMN"
+    column = string_column(sheet)
+    example = column.name if column else "COLUMN"
     return DifError(
         f"{sheet.name}: found no item among the columns {listing(sheet.names.names)}.",
         f"Name them with --items; or give --response-string {example} if one column holds all "

@@ -88,3 +88,15 @@ def _holds_answers(column: Column, sample: np.ndarray, codes: Collection[str]) -
     votes = np.array([0 if t in EMPTY or t in codes else 1 if _is_answer(t) else -1 for t in texts])
     # A sparse column may show nothing in the sample; its distinct values then decide.
     return bool((votes[column.codes[sample]].sum() or votes.sum()) > 0)
+
+
+def string_column(sheet: Sheet) -> Column | None:
+    """The column that looks most like a string of answers: long, and made of few characters."""
+
+    def repetition(column: Column) -> float:
+        cells = [column.cell(row) for row in range(min(len(sheet.rows), 20))]
+        long_enough = min(map(len, cells)) > 4 and len(set(cells)) > len(cells) / 2
+        return long_enough * max(map(len, cells)) / len({*"".join(cells), ""})
+
+    best = max(sheet.columns, key=repetition)
+    return best if repetition(best) > 1.5 else None

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
@@ -18,7 +18,7 @@ def cores() -> int:
 
 def in_order(
     executor: Executor, work: Callable[[In], Out], tasks: Iterable[In], ahead: int
-) -> Iterator[Out]:
+) -> Generator[Out, None, None]:
     """Like `Executor.map`, but with at most `ahead` tasks in hand, so that memory stays flat."""
     running: deque[Future[Out]] = deque()
     try:

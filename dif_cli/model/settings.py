@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Share = Annotated[float, Meta(gt=0, lt=1)]
+Location = Annotated[float, Meta(ge=-20, le=20)]
+Spread = Annotated[float, Meta(ge=0.001, le=20)]
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 Patterns = tuple[str, ...]
 """Names, globs and `first..last` ranges."""
@@ -78,8 +80,8 @@ class Procedure(Struct, frozen=True, kw_only=True):
 
 
 class Normal(Struct, frozen=True):
-    mean: Annotated[float, Meta(ge=-20, le=20)]
-    sd: Positive
+    mean: Location
+    sd: Spread
 
 
 class Priors(Struct, frozen=True):
@@ -87,3 +89,26 @@ class Priors(Struct, frozen=True):
 
     log_a: Normal | Literal["none"] = Normal(0.0, 0.5)
     logit_c: Normal | Literal["none"] = Normal(-1.4, 0.5)
+
+
+class Component(Struct, frozen=True):
+    """One normal part of a mixture."""
+
+    share: Annotated[float, Meta(gt=0, le=1)]
+    mean: Location = 0.0
+    sd: Spread = 1.0
+
+
+class Ability(Struct, frozen=True):
+    """`mean + sd z`, where z is standard normal, standardized with this `skew`, or a `mixture`."""
+
+    mean: Location = 0.0
+    sd: Spread = 1.0
+    skew: Annotated[float, Meta(ge=-2, le=2)] = 0.0
+    mixture: tuple[Component, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.mixture and abs(sum(part.share for part in self.mixture) - 1) > 0.011:
+            raise ValueError("the shares of a mixture must add up to 1")
+        if self.mixture and self.skew:
+            raise ValueError("give a skew or a mixture, not both")

@@ -33,8 +33,8 @@ Block = Heading | Paragraph | Grid
 
 def number(pattern: str) -> Style:
     """A format such as `+.2f`, with nothing for NaN and no sign on a rounded zero."""
-    spec = pattern.replace(".", "z.", 1)
-    return lambda value: "" if math.isnan(value) else format(value, spec)
+    spec = f"+z{pattern[1:]}" if pattern.startswith("+") else f"z{pattern}"
+    return lambda value: "" if math.isnan(value) else format(float(value), spec)
 
 
 def p_value(value: float) -> str:
@@ -70,3 +70,12 @@ def grid(table: Table, columns: Sequence[tuple[str, str, Style]], marks: str = "
     ]
     rows = [list(row) for row in zip(*(cells for *_, cells in shown), strict=True)]
     return Grid([c[0] for c in shown], [c[1] for c in shown], rows, flags)
+
+
+AGREEMENT: list[tuple[str, str, Style]] = [
+    ("sizes", "Sizes", str),
+    ("criterion_x", "Criterion x", str),
+    ("criterion_y", "Criterion y", str),
+    ("correlation", "r", fraction(3)),
+    ("same_class", "Same class", percent),
+]

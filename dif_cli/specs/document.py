@@ -70,10 +70,14 @@ def _put(holder: Any, keys: list[str], value: Any) -> Any:
         return {**holder, **value} if both_mappings else value
     key, *deeper = keys
     if isinstance(holder, list):
+        if len(holder) == 1 and not key.isdecimal():  # a list of one stands for its entry
+            return [_put(holder[0], keys, value)]
         if not key.isdecimal() or not 1 <= int(key) <= len(holder):
             raise LookupError(f"before {key}, give the entry's number, from 1 to {len(holder)}")
         at = int(key) - 1
         return [*holder[:at], _put(holder[at], deeper, value), *holder[at + 1 :]]
+    if key == "1" and isinstance(holder, dict) and key not in holder:
+        return _put(holder, deeper, value)
     mapping = holder if isinstance(holder, dict) else {}
     key = next((known for known in mapping if key_name(known) == key_name(key)), key)
     return {**mapping, key: _put(mapping.get(key), deeper, value)}

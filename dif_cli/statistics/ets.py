@@ -32,9 +32,11 @@ def _signed(effect: Floats, p: Floats, flagged: Bools, large: Bools) -> Floats:
     return np.where(np.isnan(p), np.nan, level)
 
 
-def class_names(level: Floats, polytomous: Bools) -> Array:
-    """`C-` to `C+`, with the letter doubled for a polytomous item. Empty if not estimable."""
-    names = np.array(
-        [["C-", "B-", "A", "B+", "C+", ""], ["CC-", "BB-", "AA", "BB+", "CC+", ""]], object
-    )
-    return np.asarray(names[polytomous.astype(int), np.nan_to_num(level + 2, nan=5).astype(int)])
+def class_names(level: Floats, polytomous: Bools, *, signed: bool = True) -> Array:
+    """`C-` to `C+`, with the letter doubled for a polytomous item. Empty if not estimable.
+
+    Without `signed`, the plain letters that regression's classes take.
+    """
+    names = [["C-", "B-", "A", "B+", "C+", ""], ["CC-", "BB-", "AA", "BB+", "CC+", ""]]
+    table = np.array(names if signed else [[name[:1] for name in names[0]]] * 2, object)
+    return np.asarray(table[polytomous.astype(int), np.nan_to_num(level + 2, nan=5).astype(int)])

@@ -15,6 +15,7 @@ class Mantel(Struct, frozen=True):
     smd: Floats
     smd_se: Floats
     smd_effect: Floats
+    smd_effect_se: Floats
     liu_agresti: Floats
     liu_agresti_log_se: Floats
 
@@ -33,10 +34,9 @@ def mantel(counts: Floats) -> Mantel:
     chi2 = np.where(variance > 0, ratio(excess**2, variance), np.nan)
     groups = moments.summed(-2)
     pooled_sd = np.sqrt(share(groups.deviations.sum(axis=-1), groups.n.sum(axis=-1) - 2))
-    smd = by_stratum.mean
-    return Mantel(
-        chi2, chi2_tail_1df(chi2), smd, by_stratum.se, ratio(smd, pooled_sd), *liu_agresti(counts)
-    )
+    smd, se = by_stratum.mean, by_stratum.se
+    effect = (ratio(smd, pooled_sd), ratio(se, pooled_sd))
+    return Mantel(chi2, chi2_tail_1df(chi2), smd, se, *effect, *liu_agresti(counts))
 
 
 def liu_agresti(counts: Floats) -> tuple[Floats, Floats]:

@@ -50,7 +50,7 @@ def view(report: Report, source: str) -> Iterator[Block]:
         shown = shown.take(shown["ets_class"] != "")
         if shown.size:
             yield item_grid(shown, items, alpha)
-        yield from _notes(part, summary, shown)
+        yield from notes_under(part, shown)
 
 
 def sizes(summary: Row) -> str:
@@ -149,9 +149,9 @@ def item_grid(shown: Table, items: Table, alpha: float) -> Grid:
     return b.grid(Table(columns), first + last, "ets_class")
 
 
-def _notes(part: Part, summary: Row, shown: Table) -> Iterator[Block]:
-    items = part["items"]
-    if hidden := int((items["ets_class"] != "").sum()) - shown.size:
+def notes_under(part: Part, shown: Table) -> Iterator[Block]:
+    items, summary = part["items"], next(part["comparisons"].rows())
+    if hidden := int((items["ets_class"] != "").sum() - (shown["ets_class"] != "").sum()):
         yield Paragraph(
             f"{counted(hidden, 'item')} of class A (see -o or --format csv)", "Not shown"
         )

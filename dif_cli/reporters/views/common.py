@@ -23,3 +23,17 @@ def parts(report: Report, source: str = "") -> Iterator[Part]:
         if not source or key[0] == source:
             tables = {name: pieces[key] for name, pieces in split.items() if key in pieces}
             yield Part(dict(zip(report.keys, key, strict=True)), tables)
+
+
+def condition_title(labels: Row) -> str:
+    """A simulation's condition, by the grid's values."""
+    settings = [
+        f"{key} = {value}" for key, value in labels.items() if key != "study" and value != ""
+    ]
+    return ", ".join(settings) or "Results"
+
+
+def with_sizes(table: Table) -> Table:
+    """The table with a column `sizes`, such as 400:200."""
+    pairs = zip(table["n_reference"].tolist(), table["n_focal"].tolist(), strict=True)
+    return Table(table.columns | {"sizes": [f"{reference}:{focal}" for reference, focal in pairs]})

@@ -1,0 +1,56 @@
+"""Item response curves."""
+
+from typing import Self
+
+import numpy as np
+from msgspec import Struct, structs
+
+from dif_cli.model.arrays import Bools, Floats
+
+
+class Parameters(Struct, frozen=True):
+    """One group's items. `slope` is on the logit scale: a times the scaling constant D."""
+
+    slope: Floats
+    b: Floats
+    c: Floats
+    steps: Floats
+    """Added to b for each point, shaped (items, most points); infinite past an item's last."""
+    partial_credit: Bools
+    """Which items follow the generalized partial credit model; the rest are graded or 3PL."""
+
+    @classmethod
+    def right_wrong(cls, slope: Floats, b: Floats, c: Floats) -> Self:
+        return cls(slope, b, c, np.zeros((len(b), 1)), np.zeros(len(b), bool))
+
+    def rescaled(self, stretch: float, shift: float) -> Self:
+        """The same curves where ability is `stretch * theta + shift`."""
+        moved = {"slope": self.slope / stretch, "b": self.b * stretch + shift}
+        return structs.replace(self, steps=self.steps * stretch, **moved)
+
+    def reach(self, theta: Floats) -> Floats:
+        """P(score >= j) for j = 1, 2, ..., shaped (items, most points, abilities).
+
+        A right/wrong item is 3PL, c + (1 - c) / (1 + exp(-slope (theta - b))), a graded item is
+        Samejima's (1969), and a partial-credit item Muraki's (1992). The result has theta's type.
+        """
+        kind = theta.dtype
+        floor = (self.c[:, None] * np.isfinite(self.steps)).astype(kind)[..., None]
+        curve = (self.b[:, None] + self.steps).astype(kind)[..., None] - theta
+        curve *= self.slope.astype(kind)[:, None, None]
+        adjacent = -curve[self.partial_credit]
+        with np.errstate(over="ignore"):
+            np.exp(curve, out=curve)
+        curve += 1
+        np.divide(1 - floor, curve, out=curve)
+        curve += floor
+        if adjacent.size:
+            curve[self.partial_credit] = _partial_credit(adjacent)
+        return np.asarray(curve)
+
+
+def _partial_credit(adjacent_logits: Floats) -> Floats:
+    logits = np.pad(adjacent_logits.cumsum(axis=1), [(0, 0), (1, 0), (0, 0)])
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    at_least = odds[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return np.asarray(at_least[:, 1:] / at_least[:, :1])

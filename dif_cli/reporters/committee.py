@@ -1,0 +1,204 @@
+"""An analysis in words for a fairness committee, and its methods for a technical report."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from dif_cli.model.names import counted, listing
+from dif_cli.model.report import Note, Report, Row, Table, title_of
+from dif_cli.model.version import VERSION
+from dif_cli.reporters import blocks as b
+from dif_cli.reporters.blocks import Block, Grid, Style
+from dif_cli.reporters.figures.canvas import Plot
+from dif_cli.reporters.figures.catalog import effect_plots, item_plot
+from dif_cli.reporters.views import analyze as view
+from dif_cli.reporters.views.common import Part, parts
+
+_SIZES = {"B": "moderate", "C": "large"}
+_REMOVED = {"C": "class C items", "B": "class B and C items", "significant": "significant items"}
+
+
+class Card(Struct, frozen=True):
+    """One flagged item in one comparison."""
+
+    anchor: str
+    item: str
+    label: str
+    comparison: str
+    verdict: str
+    content: str
+    text: str
+    plot: Plot | None
+    options: Grid
+
+
+class Section(Struct, frozen=True):
+    """One comparison."""
+
+    title: str
+    summary: str
+    purification: str
+    findings: list[str]
+    plots: list[Plot]
+    table: Grid
+    notes: list[Block]
+    cards: list[Card]
+
+
+class Overview(Struct, frozen=True):
+    """Item by comparison: each cell is a class and, if flagged, its card's anchor."""
+
+    comparisons: list[str]
+    flagged: list[tuple[str, list[tuple[str, str]]]]
+    unflagged: int
+
+
+class Committee(Struct, frozen=True):
+    headline: str
+    overview: Overview
+    sections: list[Section]
+    methods: str
+
+
+def committee_report(report: Report, source: str, number: int) -> Committee:
+    """`number` keeps the anchors of several sources apart."""
+    info = {row["item"]: row for row in report.table("item_info").rows() if row["source"] == source}
+    own = list(parts(report, source))
+    sections = [_section(report, part, info, f"card-{number}-{at}") for at, part in enumerate(own)]
+    overview = _overview(own, sections)
+    notes = [note for note in report.notes if note.source == source]
+    return Committee(_headline(own, overview), overview, sections, _methods(report.specs[0], notes))
+
+
+def _headline(own: Sequence[Part], overview: Overview) -> str:
+    flagged, items = len(overview.flagged), own[0]["items"].size
+    tested = int(np.any([part["items"]["ets_class"] != "" for part in own], axis=0).sum())
+    untested = f" {counted(items - tested, 'item')} could not be tested." * (tested < items)
+    if not flagged:
+        return (
+            f"None of the {tested:,} items tested is flagged for review.{untested}"
+            if tested
+            else untested.strip()
+        )
+    return f"{flagged:,} of {tested:,} items {'is' if flagged == 1 else 'are'} flagged for review.{untested}"
+
+
+def _overview(own: Sequence[Part], sections: Sequence[Section]) -> Overview:
+    anchors = [{card.item: card.anchor for card in section.cards} for section in sections]
+    rows = [
+        (
+            item,
+            [
+                (part["items"]["ets_class"][at], links.get(item, ""))
+                for part, links in zip(own, anchors, strict=True)
+            ],
+        )
+        for at, item in enumerate(own[0]["items"]["item"])
+        if any(item in links for links in anchors)
+    ]
+    return Overview([section.title for section in sections], rows, own[0]["items"].size - len(rows))
+
+
+def _section(report: Report, part: Part, info: dict[str, Row], prefix: str) -> Section:
+    items, summary = view.flagged_first(part["items"]), next(part["comparisons"].rows())
+    flagged = items.take(view.is_flagged(items))
+    cards = [
+        _card(part, item, info.get(item["item"], {}), f"{prefix}-{at}")
+        for at, item in enumerate(flagged.rows())
+    ]
+    return Section(
+        title_of(part.labels),
+        f"{view.sizes(summary)} {view.class_summary(summary)}",
+        view.purification_summary(summary),
+        list(_findings(flagged, summary)),
+        list(effect_plots(report, part)),
+        view.item_grid(items, items, report.specs[0]["classes"]["alpha"]),
+        list(view.notes_under(part, items)),
+        cards,
+    )
+
+
+def _findings(flagged: Table, summary: Row) -> Iterator[str]:
+    for (group,), rows in flagged.split(["favors"]).items():
+        names = (f"{row['item']} ({_SIZES[row['ets_class'][0]]})" for row in rows.rows())
+        yield f"{counted(rows.size, 'item')} favoring {group}: {listing(names, 30)}."
+    if not flagged.size:
+        yield "No item is flagged." if summary["n_a"] else "No item could be tested."
+
+
+def _card(part: Part, item: Row, info: Row, anchor: str) -> Card:
+    favored = item["favors"]
+    other = item["focal"] if favored == item["reference"] else item["reference"]
+    if np.isnan(item["mh_d_dif"]):
+        gap, figures = (
+            f"scored {abs(item['smd']):.2f} points more on it",
+            f"effect size {b.signed(item['smd_effect'])}",
+        )
+    else:
+        gap = f"got it right {abs(100 * item['std_p_dif']):.0f} percentage points more often"
+        error = (
+            f", standard error {item['mh_d_dif_se']:.2f}" if np.isfinite(item["mh_d_dif"]) else ""
+        )
+        figures = f"D-DIF {b.signed(item['mh_d_dif'])}{error}"
+    size = _SIZES[item["ets_class"][0]]
+    verdict = f"A {size} difference in favor of {favored}. At equal test scores, {favored} {gap} than {other} ({figures})."
+    return Card(
+        anchor,
+        item["item"],
+        item["ets_class"],
+        title_of(part.labels),
+        verdict,
+        info.get("content", ""),
+        info.get("text", ""),
+        item_plot(part, item),
+        _options(part["options"].take(part["options"]["item"] == item["item"]), item),
+    )
+
+
+def _options(options: Table, item: Row) -> Grid:
+    names = options["option"]
+    if not np.isnan(item["mh_d_dif"]):
+        plain = (
+            {"0": "wrong", "1": "right"}
+            if {"0", "1"} >= {n for n in names if n.isdecimal()}
+            else {}
+        )
+        keyed = [
+            f"{n} (key)" if p and n not in (*plain, "right") else plain.get(n, n)
+            for n, p in zip(names, options["points"], strict=True)
+        ]
+        names = np.array(keyed, object)
+    share = b.number(".0%")
+    columns: list[tuple[str, str, Style]] = [
+        ("option", "Response", str),
+        ("p_reference", item["reference"], share),
+        ("p_focal", item["focal"], share),
+        ("std", "Gap at equal scores", b.number("+.0%")),
+    ]
+    return b.grid(Table(options.columns | {"option": names}), columns)
+
+
+def _methods(spec: Row, notes: Sequence[Note]) -> str:
+    matching, *classes = (note.text for note in notes if note.kind == "rule")
+    rule = spec["purification"]
+    purified = "The matching score was not purified."
+    if rule["passes"] and "anchor" not in spec and spec["criterion"] != "external":
+        kept = (
+            "analyzed again with itself added back"
+            if rule["add_back"]
+            else "given its earlier result"
+        )
+        purified = (
+            f"For each comparison, {_REMOVED[rule['remove']]} were removed from the matching score in up to "
+            f"{counted(rule['passes'], 'pass')}; a removed item was {kept}."
+        )
+    ordered = " Polytomous items were tested by Mantel's (1963) test and sized by the standardized mean difference (SMD)."
+    further = f" Further methods: {listing(spec['methods'], 20)}." if "methods" in spec else ""
+    return (
+        f"Differential item functioning was examined with dif {VERSION}. Right/wrong items were tested by the "
+        "Mantel-Haenszel procedure (Holland & Thayer, 1988), with a continuity correction and the standard error "
+        "of Robins, Breslow and Greenland (1986), and described by standardization (Dorans & Kulick, 1986)."
+        f"{ordered * any(text.startswith('AA') for text in classes)} Examinees were {matching}. {purified} "
+        f"Items were classed by the ETS rules: {'. '.join(classes)}. A minus sign is against the focal group.{further}"
+    )

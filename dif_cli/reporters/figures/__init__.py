@@ -1,0 +1,1 @@
+"""The figures. Each is drawn by one function, for the page and for files alike."""

@@ -1,0 +1,167 @@
+"""Which figures a report has."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from dif_cli.model.report import Report, Row, Table, title_of
+from dif_cli.reporters.figures import criteria, items, study
+from dif_cli.reporters.figures.canvas import SERIES, Plot
+from dif_cli.reporters.views.common import Part, condition_title, parts
+
+_MOST_CONDITIONS = 4 * len(SERIES)
+
+
+def effect_plots(report: Report, part: Part) -> Iterator[Plot]:
+    rule, title, found = report.specs[0]["classes"], title_of(part.labels), part["items"]
+    kinds = {"mh_d_dif": (1, (rule["b"], rule["c"])), "smd_effect": (2, (rule["bb"], rule["cc"]))}
+    for measure, (letters, bands) in kinds.items():
+        own = found.take(
+            np.array([len(label.rstrip("+-")) == letters for label in found["ets_class"]])
+        )
+        if own.size:
+            draw = partial(items.effects, own, title, measure, bands)
+            yield Plot(f"{title} {measure}", f"Each item's DIF and its interval; {title}", draw)
+
+
+def item_plot(part: Part, item: Row) -> Plot | None:
+    """None where no point would stand for enough examinees."""
+    curves = part["curves"]
+    points = curves.take(curves["item"] == item["item"]) if curves.size else curves
+    if not points.size:
+        return None
+    description = f"Results on {item['item']} by matching score, for both groups"
+    return Plot(
+        f"{title_of(part.labels)} {item['item']}",
+        description,
+        partial(items.observed_curves, points, item),
+    )
+
+
+def _analysis(report: Report, source: str) -> Iterator[Plot]:
+    for part in parts(report, source):
+        yield from effect_plots(report, part)
+        yield from filter(None, (item_plot(part, item) for item in part["items"].rows()))
+
+
+def _model_curves(report: Report, source: str) -> Iterator[Plot]:
+    for part in parts(report, source):
+        name = " ".join(str(value) for key, value in part.labels.items() if key != "source")
+        for (item,), points in part["item_curves"].split(["item"]).items():
+            description = f"Both groups' curves for item {item}"
+            yield Plot(
+                f"{name} item {item}", description, partial(items.model_curves, points, part.labels)
+            )
+
+
+def _comparisons(report: Report, source: str) -> Iterator[Plot]:
+    for part in parts(report, source):
+        title, found = title_of(part.labels), part["items"].split(["sample", "criterion"])
+        classes = part["class_agreement"].split(["sample", "criterion_x", "criterion_y"])
+        for row in part["agreement"].rows():
+            sample, names = row["sample"], (row["criterion_x"], row["criterion_y"])
+            x, y = (found[sample, name] for name in names)
+            draw = partial(criteria.against, x, y, names, row, classes[sample, *names])
+            yield Plot(
+                f"{title} {sample} {' '.join(names)}",
+                f"{names[1]} against {names[0]}; {title}",
+                draw,
+            )
+        for row in part["stability"].rows():
+            sample, name = row["sample"], row["criterion"]
+            names = (f"{name}, full sample", f"{name}, first draw of {sample}")
+            draw = partial(
+                criteria.against, found["full", name], found[sample, name], names, row, Table({})
+            )
+            yield Plot(
+                f"{title} {sample} full {name}",
+                f"Small against large sample, {name}; {title}",
+                draw,
+            )
+        for (sample,), rows in part["difficulty"].split(["sample"]).items():
+            description = f"Formula minus rights D-DIF against difficulty; {title}"
+            yield Plot(
+                f"{title} {sample} difficulty", description, partial(criteria.by_difficulty, rows)
+            )
+
+
+def _studies(report: Report, source: str) -> Iterator[Plot]:
+    """One condition gets a line a statistic; a grid gets a line a condition."""
+    for (name,), summary in report.main.split(["study"]).items():
+        if source in ("", name):
+            varied = [
+                column for column in summary.columns if "." in column or column in report.keys[1:]
+            ]
+            conditions = {
+                condition_title(dict(zip(varied, key, strict=True))): rows
+                for key, rows in summary.split(varied).items()
+            }
+            panels = (
+                _panels_of_one(summary) if len(conditions) == 1 else _panels_of_grid(conditions)
+            )
+            for title, column, series in panels:
+                if drawn := {
+                    k: rows for k, rows in series.items() if np.isfinite(rows[column]).any()
+                }:
+                    yield Plot(
+                        f"{name} {title}",
+                        f"{title} by sample size",
+                        partial(study.by_sample_size, drawn, column, title),
+                    )
+
+
+def _of(summary: Table, statistic: str) -> Table:
+    return summary.take(summary["statistic"] == statistic)
+
+
+def _panels_of_one(summary: Table) -> Iterator[tuple[str, str, dict[str, Table]]]:
+    estimates = ["mh_odds_ratio", "std_p_dif", "rmwsd", "rmwsd_corrected", "smd"]
+    tests = [name for name in dict.fromkeys(summary["statistic"]) if name.endswith("_p")]
+    for title, column, names in (
+        ("Hit rate", "hit_rate", ["ets_class", *estimates]),
+        ("False-flag rate", "false_flag_rate", ["ets_class", *estimates]),
+        ("False-flag rate of tests", "false_flag_rate", tests[: len(SERIES)] * (len(tests) > 1)),
+        ("Bias", "bias", estimates[1:]),
+        ("Bias of D-DIF", "bias", ["mh_d_dif"]),
+        ("Rank correlation with the true value", "rank_correlation", estimates),
+    ):
+        yield title, column, {name: _of(summary, name) for name in names}
+
+
+def _panels_of_grid(conditions: dict[str, Table]) -> Iterator[tuple[str, str, dict[str, Table]]]:
+    names = list(conditions)[:_MOST_CONDITIONS]
+    for start in range(0, len(names), len(SERIES)):
+        own = names[start : start + len(SERIES)]
+        which = f" (conditions {start + 1}-{start + len(own)} of {len(conditions)})" * (
+            len(own) < len(conditions)
+        )
+        for title, column, statistic in (
+            ("Hit rate, class B or C", "hit_rate", "ets_class"),
+            ("Hit rate, class C", "c_hit_rate", "ets_class"),
+            ("False-flag rate, class B or C", "false_flag_rate", "ets_class"),
+            ("Bias of D-DIF", "bias", "mh_d_dif"),
+            ("Rank correlation of D-DIF", "rank_correlation", "mh_d_dif"),
+        ):
+            yield title + which, column, {name: _of(conditions[name], statistic) for name in own}
+
+
+PLOTS = {
+    "analyze": _analysis,
+    "compare": _comparisons,
+    "simulate": _studies,
+    "asymptotic": _model_curves,
+    "calibrate": _model_curves,
+}
+
+
+def figure_files(report: Report, kind: str) -> Iterator[tuple[str, bytes]]:
+    """Each figure under a file name that is safe and its own, whatever the items are called."""
+    taken: set[str] = set()
+    for plot in PLOTS[report.command](report, ""):
+        name = stem = "-".join(re.findall(r"[a-z0-9]+", plot.name.lower()))[:100]
+        while name in taken:
+            name = f"{stem}-{len(taken)}" if name == stem else f"{name}-2"
+        taken.add(name)
+        yield f"{name}.{kind}", plot.render(kind)

@@ -1,0 +1,79 @@
+"""The evaluation of Pomplun, Baron and McHale (1992), for each comparison."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dif_cli.model.report import Report, Table, title_of
+from dif_cli.reporters import blocks as b
+from dif_cli.reporters.blocks import Block, Heading, Paragraph, Style
+from dif_cli.reporters.views.analyze import is_flagged
+from dif_cli.reporters.views.common import parts, with_sizes
+
+
+def _count(value: float) -> str:
+    """A whole number, or a mean over draws."""
+    return f"{round(value, 1):g}"
+
+
+_CRITERIA: list[tuple[str, str, Style]] = [
+    ("sizes", "Sizes", str),
+    ("criterion", "Criterion", str),
+    *(
+        (f"n_{name}", title, _count)
+        for name, title in (
+            ("c_minus", "C-"),
+            ("b_minus", "B-"),
+            ("b_plus", "B+"),
+            ("c_plus", "C+"),
+        )
+    ),
+    ("d_dif_mean", "D-DIF", b.signed),
+    ("d_dif_sd", "(SD)", b.two_places),
+    ("se_mean", "SE", b.two_places),
+    ("se_sd", "(SD)", b.two_places),
+]
+
+
+def view(report: Report, source: str) -> Iterator[Block]:
+    for part in parts(report, source):
+        title = title_of(part.labels)
+        yield Heading(f"{title}: classes, and the mean of D-DIF and of its SE")
+        yield b.grid(with_sizes(part["criteria"]), _CRITERIA)
+        if part["agreement"].size:
+            yield Heading("Agreement of D-DIF between criteria")
+            yield b.grid(with_sizes(part["agreement"]), b.AGREEMENT)
+        if part["stability"].size:
+            yield Heading(
+                f"Agreement with the full sample (means of {part['stability']['draws'][0]} draws)"
+            )
+            yield b.grid(with_sizes(part["stability"]), [*_CRITERIA[:2], *b.AGREEMENT[3:]])
+        yield from _listing(part["items"].take(part["items"]["sample"] == "full"))
+        if part["difficulty"].size:
+            row = next(part["difficulty"].rows())
+            yield Paragraph(
+                f"{row['criterion_formula']} minus {row['criterion_rights']} D-DIF correlates "
+                f"{b.fraction(2)(row['correlation'])} with the item's difficulty (delta)."
+            )
+
+
+def _listing(items: Table) -> Iterator[Block]:
+    """Table 8, for the items that any criterion flags and for pretest items."""
+    by_criterion = {name: table for (name,), table in items.split(["criterion"]).items()}
+    shown = np.any(
+        [is_flagged(table) | table["pretest"] for table in by_criterion.values()], axis=0
+    )
+    if not shown.any():
+        return
+    columns: dict[str, object] = {"item": items["item"][: len(shown)][shown]}
+    for name, table in by_criterion.items():
+        columns[name] = [
+            f"{b.signed(row['mh_d_dif'])} ({b.two_places(row['mh_d_dif_se'])}) {row['ets_class']}".replace(
+                "() ", ""
+            )
+            for row in table.take(shown).rows()
+        ]
+    yield Heading("Flagged and pretest items: D-DIF (SE) and class")
+    yield b.grid(
+        Table(columns), [("item", "Item", str), *((name, name, str) for name in by_criterion)]
+    )

@@ -1,0 +1,105 @@
+"""Drawing responses.
+
+An examinee knows an item with the probability of its curve. An unknown item may be omitted, and
+is otherwise guessed if it has options. Time may run out before a section's end.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dif_cli.irt import ability
+from dif_cli.loaders.blanks import fill_blanks, mark_not_reached
+from dif_cli.model.arrays import Bytes, Floats, logistic
+from dif_cli.model.responses import BLANK, OMITTED, Responses
+from dif_cli.simulation.world import Group, World
+from dif_cli.specs.simulation import Omitting, Timing
+
+_RESPONSE_STREAM = 2
+_CELLS_AT_ONCE = 100_000  # a block's arrays stay in the processor's cache
+
+
+def respond(world: World, sizes: tuple[int, int], replications: Sequence[int]) -> Responses:
+    """The responses of these replications, the reference group's first.
+
+    A replication's random numbers depend on the seed, the sizes and its own number alone. So no
+    result depends on how work is divided or on what else is in the grid, and conditions of one
+    size share their random numbers, which sharpens comparisons between them.
+    """
+    items, total = len(world.items), sum(sizes)
+    codes = np.empty((items, len(replications), total), np.uint8)
+    outside = np.empty((len(replications), total))
+    step = max(_CELLS_AT_ONCE // items, 100)
+    for place, replication in enumerate(replications):
+        rng = np.random.Generator(
+            np.random.SFC64([world.seed, _RESPONSE_STREAM, *sizes, replication])
+        )
+        for group, first, last in ((world.reference, 0, sizes[0]), (world.focal, sizes[0], total)):
+            theta = outside[place, first:last] = ability.draw(group.population, last - first, rng)
+            for start in range(0, last - first, step):
+                block = theta[start : start + step].astype(np.float32)
+                codes[:, place, first + start : first + start + len(block)] = _answers(
+                    world, group, block, rng
+                )
+        if world.outside_reliability:
+            error = world.reference.population.sd * (1 / world.outside_reliability - 1) ** 0.5
+            outside[place] += rng.normal(0, error, total)
+    if world.omitting or world.timing:
+        _read_blanks(world, codes.reshape(items, -1))
+    return Responses(
+        world.items, codes.swapaxes(0, 1), None, outside if world.outside_reliability else None
+    )
+
+
+def _answers(world: World, group: Group, theta: Floats, rng: np.random.Generator) -> Bytes:
+    """A response is right when U < P. Spray's printed rule is the reverse, by a slip."""
+    reach = group.parameters.reach(theta)
+    reached = (rng.random((len(reach), 1, len(theta)), np.float32) < reach).view(np.uint8)
+    codes: Bytes = reached[:, 0] if reach.shape[1] == 1 else reached.sum(axis=1, dtype=np.uint8)
+    if not (world.omitting or world.timing or any(item.keyed for item in world.items)):
+        return codes
+    unknown, options = codes == 0, world.guesses[:, None]
+    if options.any():
+        guess = (rng.random(codes.shape, np.float32) * options).astype(np.uint8)
+        right = np.array([[item.credits.index(1)] for item in world.items], np.uint8)
+        codes = np.where(unknown, np.minimum(guess, np.maximum(options, 1) - 1), codes * right)
+    if world.omitting:
+        tendency = rng.standard_normal(len(theta), np.float32)
+        chance = omit_chance(world.omitting, world, group.population.omit, tendency)
+        codes[unknown & (rng.random(codes.shape, np.float32) < chance)] = BLANK
+    if world.timing:
+        _run_out_of_time(
+            codes,
+            world.timing,
+            world.sections,
+            group.population.slow + world.timing.ability * theta,
+            rng,
+        )
+    return codes
+
+
+def omit_chance(model: Omitting, world: World, shift: float, tendency: Floats) -> Floats:
+    """The chance of omitting an unknown item, by (item, examinee's tendency)."""
+    by_item = model.intercept + shift + model.difficulty * world.reference.parameters.b
+    return logistic(by_item.astype(tendency.dtype)[:, None] + model.tendency * tendency)
+
+
+def _run_out_of_time(
+    codes: Bytes,
+    model: Timing,
+    sections: list[list[int]],
+    lateness: Floats,
+    rng: np.random.Generator,
+) -> None:
+    for section in sections:
+        late = rng.random(len(lateness)) < logistic(model.intercept + lateness)
+        lost = rng.geometric(1 / model.mean_length, len(lateness)) * late
+        from_end = np.arange(len(section), 0, -1)[:, None]
+        codes[section] = np.where(from_end <= lost, np.uint8(BLANK), codes[section])
+
+
+def _read_blanks(world: World, codes: Bytes) -> None:
+    """The analysis sees only blanks, and reads them as it would in a file."""
+    for section in world.sections:
+        mark_not_reached(codes, section, np.arange(codes.shape[1]), world.trailing)
+    fill_blanks(codes, OMITTED)
