@@ -34,10 +34,10 @@ def analyze(data: Sequence[object], spec: AnalysisSpec) -> Report:
             f"--match-on {spec.match_on} and the criterion {spec.criterion} contradict each other.",
             "Use --criterion external, or leave --match-on out.",
         )
-    return run_batch("analyze", _analyze_dataset, data, spec)
+    return run_batch("analyze", analyze_dataset, data, spec)
 
 
-def _analyze_dataset(dataset: Dataset) -> Findings:
+def analyze_dataset(dataset: Dataset) -> Findings:
     spec, items = dataset.spec, dataset.responses.items
     comparisons, skipped = plan_comparisons(dataset)
     families: dict[tuple[object, ...], list[Comparison]] = {}

@@ -65,7 +65,10 @@ def _curve(table: CountTable) -> Table:
 
 def _pooled_ends(sizes: Floats) -> Iterator[int]:
     """The scores that close a point. What is left over at the top joins the last point."""
-    needed = np.maximum(sizes.sum(axis=0).min() // _MOST_POINTS, FEWEST_IN_A_POINT)
+    smaller = sizes.sum(axis=0).min()
+    needed = max(
+        smaller // _MOST_POINTS, min(smaller // 5, 2 * FEWEST_IN_A_POINT), FEWEST_IN_A_POINT
+    )
     reference = focal = 0.0
     for at, (more_reference, more_focal) in enumerate(sizes.tolist()):
         reference, focal = reference + more_reference, focal + more_focal

@@ -1,6 +1,7 @@
 """The optional methods: what each is given, and when it does not apply."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from msgspec import Struct, structs
@@ -41,6 +42,11 @@ def _logistic(matching: Matching) -> Columns:
     found = _on_counts(regression)(matching)
     significant = matching.significant(found["lr_total_p"])
     return {**found, "lr_level": effect_level(found["lr_delta_r2"], significant)}
+
+
+def _breslow_day(matching: Matching) -> Columns:
+    test = partial(breslow_day, several_forms=matching.sample.form is not None)
+    return _on_counts(test)(matching)
 
 
 def _generalized(matching: Matching) -> Columns:
@@ -104,11 +110,6 @@ def needs_number_right(criterion: Criterion, sample: Sample) -> str | None:
     return None if plain else "its correction needs a number-right criterion"
 
 
-def _needs_large_strata(criterion: Criterion, sample: Sample) -> str | None:
-    sparse = criterion.blanks == "all" and not criterion.coarsen
-    return "bivariate strata are too small for its chi-square" if sparse else None
-
-
 def _needs_options(criterion: Criterion, sample: Sample) -> str | None:
     keyed = any(item.keyed for item in sample.items)
     return None if keyed else "it needs the options chosen, and one key for all forms"
@@ -124,10 +125,9 @@ METHODS: dict[MethodName, Method] = {
         run_sibtest, "sibtest_beta", "no stratum is large enough", needs_number_right
     ),
     "breslow-day": Method(
-        _on_counts(breslow_day),
+        _breslow_day,
         "breslow_day_chi2",
-        "needs two full strata and a finite odds ratio",
-        _needs_large_strata,
+        "needs two large enough strata and a finite odds ratio",
         right_wrong_only=True,
     ),
     "exact": Method(_on_counts(exact_test), "exact_p", right_wrong_only=True),

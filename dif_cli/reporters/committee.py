@@ -47,10 +47,10 @@ class Section(Struct, frozen=True):
 
 
 class Overview(Struct, frozen=True):
-    """Item by comparison: each cell is a class and, if flagged, its card's anchor."""
+    """Item by comparison: each cell is a class and, if flagged, whom it favors and its card."""
 
     comparisons: list[str]
-    flagged: list[tuple[str, list[tuple[str, str]]]]
+    flagged: list[tuple[str, list[tuple[str, str, str]]]]
     unflagged: int
 
 
@@ -90,7 +90,7 @@ def _overview(own: Sequence[Part], sections: Sequence[Section]) -> Overview:
         (
             item,
             [
-                (part["items"]["ets_class"][at], links.get(item, ""))
+                (part["items"]["ets_class"][at], part["items"]["favors"][at], links.get(item, ""))
                 for part, links in zip(own, anchors, strict=True)
             ],
         )
@@ -121,8 +121,12 @@ def _section(report: Report, part: Part, info: dict[str, Row], prefix: str) -> S
 
 def _findings(flagged: Table, summary: Row) -> Iterator[str]:
     for (group,), rows in flagged.split(["favors"]).items():
-        names = (f"{row['item']} ({_SIZES[row['ets_class'][0]]})" for row in rows.rows())
-        yield f"{counted(rows.size, 'item')} favoring {group}: {listing(names, 30)}."
+        by_size = rows.split(["ets_class"]).items()
+        sizes = (
+            f"{_SIZES[label[0]].capitalize()}: {listing(own['item'], 30)}."
+            for (label,), own in by_size
+        )
+        yield f"{counted(rows.size, 'item')} in favor of {group}. {' '.join(sizes)}"
     if not flagged.size:
         yield "No item is flagged." if summary["n_a"] else "No item could be tested."
 

@@ -148,11 +148,8 @@ def load_analysis(source: SpecSource, settings: Mapping[str, object]) -> Analysi
 
 
 def _locate_files(spec: AnalysisSpec, document: Document) -> AnalysisSpec:
-    def locate(key: str, path: str) -> str:
-        return path if path == "-" else str(document.folder((key,)) / Path(path).expanduser())
-
-    key = spec.key
-    if isinstance(key, str) and _names_a_file(beside := str(document.folder(("key",)) / key)):
+    key, locate = spec.key, document.locate
+    if isinstance(key, str) and _names_a_file(beside := locate("key", key)):
         key = beside
     return structs.replace(
         spec,

@@ -47,9 +47,13 @@ class Document(Struct, frozen=True):
     def error(self, place: Place, cause: str, *hints: str) -> DifError:
         return DifError(f"{self.where(place)}: {cause}", *hints)
 
-    def folder(self, place: Place) -> Path:
-        """What a path at `place` is relative to: the spec's folder, unless a flag gave it."""
-        return Path() if self.path is None or place[:1] in self.overridden else self.path.parent
+    def locate(self, key: str, path: str) -> str:
+        """A path given under `key`, which is relative to the spec unless a flag gave it."""
+        if self.path is None or (key,) in self.overridden or path == "-":
+            return path
+        joined = os.path.join(self.path.parent, os.path.expanduser(path))  # noqa: PTH111, PTH118 (these never raise)
+        short = os.path.normpath(joined)
+        return short if os.path.realpath(short) == os.path.realpath(joined) else joined
 
     def with_value(self, dotted: str, value: object, origin: str) -> Self:
         """A copy in which `a.b.c` holds `value`. A mapping is merged into the one it meets."""

@@ -78,8 +78,7 @@ def _study(document: Document) -> Study:
 
 def _converted(document: Document) -> SimulationSpec:
     spec = convert(document, SimulationSpec)
-    folder = document.folder(("items",))
-    items = tuple(str(folder / entry) if isinstance(entry, str) else entry for entry in spec.items)
+    items = tuple(document.locate("items", x) if isinstance(x, str) else x for x in spec.items)
     return structs.replace(spec, items=items)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from dif_cli.model.arrays import Floats, dot, ratio
+from dif_cli.model.arrays import Floats, dot, ratio, share
 from dif_cli.model.counts import CountTable, cells
 from dif_cli.statistics.distributions import chi2_tail, chi2_tail_1df
 from dif_cli.statistics.mantel_haenszel import mantel_haenszel
@@ -27,17 +27,22 @@ def fitted_cell(reference: Floats, focal: Floats, right: Floats, odds_ratio: Flo
     return ratio(2 * constant, linear + root)
 
 
-def breslow_day(table: CountTable) -> BreslowDay:
+def breslow_day(table: CountTable, *, several_forms: bool = False) -> BreslowDay:
     """Breslow and Day (1980), Tarone's (1985) correction, and the test of a trend in the score.
 
     Only strata with four non-zero margins count. The tests have no sign, and are NaN with fewer
     than two such strata or an odds ratio of zero or infinity.
+
+    Forms and counts of blanks make many tiny strata, with which the chi-square rejected a quarter
+    of clean items. There, a stratum counts only if its `a` cell has a variance of 1 or more.
     """
     a, b, c, d = cells(table.counts)
     reference, focal, right = a + b, c + d, a + c
-    used = reference * focal * right * (b + d) > 0
+    spread = share(reference * focal * right * (b + d), (reference + focal) ** 3)
+    finely_cut = several_forms | table.blanks.any(axis=-1, keepdims=True)
+    used = np.where(finely_cut, spread >= 1, spread > 0)
     df = used.sum(axis=-1) - 1.0
-    common = mantel_haenszel(table.counts)
+    common = mantel_haenszel(table.counts * used[..., None, None])
     defined = np.isfinite(common.mh_d_dif) & (df > 0)
     fitted = fitted_cell(
         reference, focal, right, np.where(defined, common.mh_odds_ratio, 1)[..., None]

@@ -7,8 +7,8 @@ import numpy as np
 
 from dif_cli.model.arrays import Ints
 
-ITEMS_PER_POINT_OF_WIDTH = 30
-BLANK_QUANTILES = (0.25, 0.5, 0.75)
+ITEMS_PER_POINT_OF_WIDTH = 15
+BLANK_QUANTILES = (0.35, 0.6, 0.78, 0.9)  # closer at the top, where counts of blanks spread out
 
 
 def band(rights: Ints, blanks: Ints, everyones_blanks: Ints, items: Ints) -> tuple[Ints, Ints]:

@@ -75,6 +75,6 @@ def frame(
     figure.text(box[0] + box[2] / 2, 0.08 / height, x, ha="center")
     figure.text(0.02, box[1] + box[3] / 2, y, va="center", rotation=90)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_label_coords(0, 0)  # unused, and otherwise placed by measuring every tick
     return figure, axes

@@ -102,14 +102,9 @@ def _studies(report: Report, source: str) -> Iterator[Plot]:
                 _panels_of_one(summary) if len(conditions) == 1 else _panels_of_grid(conditions)
             )
             for title, column, series in panels:
-                if drawn := {
-                    k: rows for k, rows in series.items() if np.isfinite(rows[column]).any()
-                }:
-                    yield Plot(
-                        f"{name} {title}",
-                        f"{title} by sample size",
-                        partial(study.by_sample_size, drawn, column, title),
-                    )
+                if any(np.isfinite(rows[column]).any() for rows in series.values()):
+                    draw = partial(study.by_sample_size, series, column, title)
+                    yield Plot(f"{name} {title}", f"{title} by sample size", draw)
 
 
 def _of(summary: Table, statistic: str) -> Table:
@@ -117,17 +112,21 @@ def _of(summary: Table, statistic: str) -> Table:
 
 
 def _panels_of_one(summary: Table) -> Iterator[tuple[str, str, dict[str, Table]]]:
-    estimates = ["mh_odds_ratio", "std_p_dif", "rmwsd", "rmwsd_corrected", "smd"]
+    """A statistic keeps its place among the series, and so its color, from panel to panel."""
+    names = ["ets_class", "mh_odds_ratio", "std_p_dif", "rmwsd", "rmwsd_corrected", "smd"]
+    series = {name: _of(summary, name) for name in names}
     tests = [name for name in dict.fromkeys(summary["statistic"]) if name.endswith("_p")]
-    for title, column, names in (
-        ("Hit rate", "hit_rate", ["ets_class", *estimates]),
-        ("False-flag rate", "false_flag_rate", ["ets_class", *estimates]),
-        ("False-flag rate of tests", "false_flag_rate", tests[: len(SERIES)] * (len(tests) > 1)),
-        ("Bias", "bias", estimates[1:]),
-        ("Bias of D-DIF", "bias", ["mh_d_dif"]),
-        ("Rank correlation with the true value", "rank_correlation", estimates),
-    ):
-        yield title, column, {name: _of(summary, name) for name in names}
+    yield "Hit rate", "hit_rate", series
+    yield "False-flag rate", "false_flag_rate", series
+    if len(tests) > 1:
+        yield (
+            "False-flag rate of tests",
+            "false_flag_rate",
+            {n: _of(summary, n) for n in tests[: len(SERIES)]},
+        )
+    yield "Bias", "bias", series | {"mh_odds_ratio": _of(summary, "")}  # which has another scale
+    yield "Bias of D-DIF", "bias", {"mh_d_dif": _of(summary, "mh_d_dif")}
+    yield "Rank correlation with the true value", "rank_correlation", series
 
 
 def _panels_of_grid(conditions: dict[str, Table]) -> Iterator[tuple[str, str, dict[str, Table]]]:

@@ -42,9 +42,8 @@ def _class_table(figure: Figure, classes: Table) -> None:
         for name, own in zip(names, counts, strict=True)
     ]
     for place, column in enumerate(columns):
-        figure.text(
-            0.665 + 0.058 * place, 0.13, "\n".join(column), ha="right", size=7, linespacing=1.4
-        )
+        for row, cell in enumerate(column):
+            figure.text(0.64 + 0.064 * place, 0.275 - 0.029 * row, cell, ha="right", size=7)
 
 
 def by_difficulty(rows: Table) -> Figure:

@@ -11,10 +11,12 @@ from dif_cli.reporters.figures.canvas import SERIES, frame, short
 
 
 def by_sample_size(series: Mapping[str, Table], column: str, title: str) -> Figure:
-    """A line for each series, with bars of two Monte Carlo standard errors.
+    """A line for each series that has values, with bars of two Monte Carlo standard errors.
 
     Sizes are in order of nR nF / n, which is what precision depends on.
     """
+    styles = dict(zip(series, SERIES, strict=False))
+    series = {name: rows for name, rows in series.items() if np.isfinite(rows[column]).any()}
     sizes = {
         size
         for rows in series.values()
@@ -23,7 +25,8 @@ def by_sample_size(series: Mapping[str, Table], column: str, title: str) -> Figu
     ordered = sorted(sizes, key=lambda size: size[0] * size[1] / sum(size))
     legend = 0.17 * len(series)
     figure, axes = frame(title, "", "", 3.2 + legend, bottom=0.85 + legend)
-    for (name, rows), (color, marker, dash) in zip(series.items(), SERIES, strict=False):
+    for name, rows in series.items():
+        color, marker, dash = styles[name]
         x = np.array(
             [ordered.index(size) for size in zip(rows["n_reference"], rows["n_focal"], strict=True)]
         )
@@ -48,7 +51,7 @@ def by_sample_size(series: Mapping[str, Table], column: str, title: str) -> Figu
     axes.grid(axis="y", color="#E5E7EB")
     figure.legend(
         loc="lower left",
-        title="Sizes are reference:focal",
+        title="Sizes are reference:focal. Bars are 2 Monte Carlo SE.",
         alignment="left",
         title_fontsize=8,
         labelspacing=0.35,

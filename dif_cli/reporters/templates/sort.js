@@ -2,8 +2,9 @@
 const CLASSES = ["C-", "CC-", "B-", "BB-", "A", "AA", "B+", "BB+", "C+", "CC+"];
 
 function sortKey(text) {
-  if (CLASSES.includes(text)) return CLASSES.indexOf(text);
-  const number = Number(text.replace("<.001", "0").replace(/[,%]/g, "").replace(/inf$/, "Infinity"));
+  const [word] = text.split(" ");
+  if (CLASSES.includes(word)) return CLASSES.indexOf(word);
+  const number = Number(word.replace("<.001", "0").replace(/[,%]/g, "").replace(/inf$/, "Infinity"));
   return Number.isNaN(number) ? text : number;
 }
 

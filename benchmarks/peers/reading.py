@@ -1,0 +1,11 @@
+"""What the peers' scripts share: a response file as a 0/1 matrix and a focal indicator."""
+
+import pandas as pd
+
+
+def read(path, key=None):
+    frame = pd.read_csv(path)
+    items = frame.drop(columns=["id", "group"])
+    if key:
+        items = items.eq(pd.read_csv(key).set_index("item")["key"])
+    return items.to_numpy(dtype="int8"), (frame["group"] == "focal").to_numpy(dtype=int)
