@@ -7,5 +7,6 @@ def read(path, key=None):
     frame = pd.read_csv(path)
     items = frame.drop(columns=["id", "group"])
     if key:
-        items = items.eq(pd.read_csv(key).set_index("item")["key"])
+        answers = pd.read_csv(key).set_index("item")["key"]
+        items = pd.DataFrame({name: items[name].to_numpy() == answers[name] for name in items})
     return items.to_numpy(dtype="int8"), (frame["group"] == "focal").to_numpy(dtype=int)

@@ -6,14 +6,15 @@ import numpy as np
 
 from dif_cli.analysis.estimate import Estimates
 from dif_cli.analysis.matching import Matching
-from dif_cli.analysis.methods import option_rates, run_sibtest
+from dif_cli.analysis.methods import run_sibtest
 from dif_cli.model import limits
 from dif_cli.model.arrays import Floats, Ints, ratio
 from dif_cli.model.counts import FOCAL, REFERENCE, CountTable, Moments
 from dif_cli.model.errors import DifError
 from dif_cli.model.report import Table
-from dif_cli.model.responses import OMITTED, Sample, item_mask
+from dif_cli.model.responses import NOT_ADMINISTERED, NOT_REACHED, OMITTED, Sample, item_mask
 from dif_cli.model.settings import Patterns
+from dif_cli.statistics.reasons import standardized_rates
 from dif_cli.tables.sample import with_bundle
 
 FEWEST_IN_A_POINT = 5
@@ -83,12 +84,16 @@ def options(sample: Sample, estimates: Estimates, items: Ints) -> Table:
 
 
 def _options(sample: Sample, matching: Matching, at: int) -> Table:
-    item, rates = sample.items[at], option_rates(matching, at)
-    groups = np.split(sample.source.codes[0, at][sample.rows], sample.sizes[:1])
-    counts = np.array([np.bincount(codes, minlength=256)[:-1] for codes in groups])
+    item, choices = sample.items[at], matching.strata.choices(at).counts
+    rates, counts = standardized_rates(choices), np.zeros((2, NOT_ADMINISTERED))
+    counts[:, : len(item.answers)] = choices.sum(axis=(0, 1, 2))[:, :-1]
+    for group, outcomes in enumerate(np.split(sample.outcomes[0, at], sample.sizes[:1])):
+        counts[group, OMITTED:] = [
+            np.count_nonzero(outcomes == x) for x in (sample.omitted, sample.not_reached)
+        ]
     shares = ratio(counts, counts.sum(axis=1, keepdims=True))
     order = sorted(range(len(item.answers)), key=lambda x: (len(item.answers[x]), item.answers[x]))
-    blanks = [code for code in (OMITTED, OMITTED + 1) if counts[:, code].any()]
+    blanks = [code for code in (OMITTED, NOT_REACHED) if counts[:, code].any()]
     unknown = [np.nan] * len(blanks)
     return Table(
         {

@@ -15,7 +15,7 @@ from dif_cli.statistics.bayes import empirical_bayes
 from dif_cli.statistics.breslow_day import breslow_day
 from dif_cli.statistics.exact import exact_test
 from dif_cli.statistics.generalized import generalized_mh
-from dif_cli.statistics.reasons import Rates, standardized_rates
+from dif_cli.statistics.reasons import standardized_rates
 from dif_cli.statistics.regression import effect_level, regression
 from dif_cli.statistics.sibtest import sibtest
 from dif_cli.tables.criteria import CRITERIA, Criterion
@@ -71,11 +71,6 @@ def _bayes(matching: Matching) -> Columns:
     return columns_of(empirical_bayes(d_dif, se, matching.procedure.classes))
 
 
-def option_rates(matching: Matching, item: int) -> Rates:
-    """Each answer's rates, and last those of no answer: (answers + 1, replications, 1)."""
-    return standardized_rates(matching.strata.choices(item).counts)
-
-
 def _distractors(matching: Matching) -> Columns:
     """The wrong option that draws the focal group most, beyond what its scores explain."""
     shape = matching.included.shape
@@ -83,7 +78,7 @@ def _distractors(matching: Matching) -> Columns:
     for at, item in enumerate(matching.sample.items):
         wrong = np.flatnonzero(np.equal(item.credits, 0))
         if item.keyed and wrong.size:
-            rates = option_rates(matching, at)
+            rates = standardized_rates(matching.strata.choices(at).counts)
             most = wrong[np.nan_to_num(rates.std[wrong, :, 0], nan=-1).argmax(axis=0)]
             std[:, at], se[:, at] = (x[most, np.arange(shape[0]), 0] for x in (rates.std, rates.se))
             option[:, at] = np.where(np.isnan(std[:, at]), "", np.array(item.answers)[most])

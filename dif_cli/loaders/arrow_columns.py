@@ -40,8 +40,14 @@ class ColumnBuilder:
         """The column, with the blocks' dictionaries merged into one."""
         if not self._shapes:
             return Column.of(self.name, [])
+        rows = sum(size for _, size in self._shapes)
+        if sum(map(len, self._dictionaries)) == rows and _all_different(self._dictionaries):
+            # Ids: a merge would change nothing, and take more memory than all the responses.
+            return Column(
+                self.name, np.arange(rows), rows, pa.chunked_array(self._dictionaries).to_pylist
+            )
         merged, maps = _merge(self._dictionaries)
-        codes = np.empty(sum(size for _, size in self._shapes), maps[0].dtype)
+        codes = np.empty(rows, maps[0].dtype)
         row = offset = 0
         for (dtype, size), new_code in zip(self._shapes, maps, strict=True):
             block = np.frombuffer(self._codes, dtype, size, offset)
@@ -49,6 +55,13 @@ class ColumnBuilder:
             row, offset = row + size, offset + block.nbytes
         self._codes, self._dictionaries = bytearray(), []
         return Column(self.name, codes, len(merged), merged.to_pylist)
+
+
+def _all_different(dictionaries: list[Any]) -> bool:
+    hashes = [
+        np.fromiter(map(hash, values.to_pylist()), np.int64, len(values)) for values in dictionaries
+    ]
+    return bool(np.diff(np.sort(np.concatenate(hashes))).all())
 
 
 def _merge(dictionaries: list[Any]) -> tuple[Any, list[Ints]]:

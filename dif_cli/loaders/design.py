@@ -31,13 +31,15 @@ class Design(Struct, frozen=True):
 
 def resolve_blanks(codes: Bytes, design: Design, spec: AnalysisSpec) -> str | None:
     """Turn every blank into one of the three kinds, and say what was assumed, if anything."""
+    sections = _timed_sections(design, spec, codes.shape[1])
+    if codes.max() < BLANK:
+        return None
     if design.form:
         blanks.mark_unseen(codes, map(design.form.rows, design.form.labels))
     blanks.mark_unseen(codes, design.subsets)
     if spec.blank is None:
         blanks.mark_unseen(codes, design.groups)
         _refuse_several_forms(codes, design, spec)
-    sections = _timed_sections(design, spec, codes.shape[1])
     blank = blanks.holding(codes, BLANK)
     if not any(blank[rows].any() for rows in design.subsets) or spec.blank == "not-administered":
         blanks.fill_blanks(codes, NOT_ADMINISTERED)

@@ -1,19 +1,25 @@
-"""A report for the terminal."""
+"""A report for the terminal.
 
+Columns are padded here: rich's tables take longer to draw than a small analysis takes to run.
+"""
+
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
+from shutil import get_terminal_size
+from textwrap import wrap
 from typing import IO
 
-from rich.console import Console, RenderableType
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len
 
 from dif_cli.model.names import printable
 from dif_cli.model.report import Note, Report
 from dif_cli.reporters.blocks import Block, Grid, Heading, Paragraph
 
-_STYLES = {"B": "yellow", "C": "bold red", "": ""}
-_WIDEST = 110
+_WIDEST, _LABEL = 110, 10
+_ANSI = {"heading": "1", "label": "2", "header": "4", "Caution": "33", "B": "33", "C": "1;31"}
+Line = list[tuple[str, str]]
+"""Pieces of text, each with its style."""
 
 
 def results(report: Report, source: str = "") -> Iterable[Block]:
@@ -59,39 +65,55 @@ def as_text(report: Report) -> str:
 
 def draw(blocks: Iterable[Block], stream: IO[str] | None) -> str:
     """The blocks as text, as wide and as colored as suits the stream."""
-    console = Console(file=stream, force_terminal=None if stream else False, force_jupyter=False)
-    if not console.is_terminal and stream is None:
-        console.width = 80
-    console.width = min(console.width, _WIDEST)
-    with console.capture() as captured:
-        previous: Block | None = None
-        for block in blocks:
-            if previous and (isinstance(block, Heading | Grid) or isinstance(previous, Grid)):
-                console.line()
-            console.print(_renderable(block))
-            previous = block
-    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+    shown = stream is not None and stream.isatty()
+    width = min(max(get_terminal_size().columns, 40), _WIDEST) if shown else 80
+    colored = shown and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    lines: list[Line] = []
+    previous: Block | None = None
+    for block in blocks:
+        if previous and (isinstance(block, Heading | Grid) or isinstance(previous, Grid)):
+            lines.append([])
+        lines += _grid(block, width) if isinstance(block, Grid) else _prose(block, width)
+        previous = block
+
+    def styled(text: str, style: str) -> str:
+        return f"\x1b[{_ANSI[style]}m{text}\x1b[0m" if colored and style in _ANSI else text
+
+    return "".join("".join(styled(*piece) for piece in line) + "\n" for line in lines)
 
 
-def _text(text: str, style: str = "") -> Text:
-    """Text objects are never read as markup, so `[red]x` stays as it is."""
-    return Text(printable(text), style)
+def _wrapped(text: str, width: int) -> list[str]:
+    return wrap(printable(text), width, break_on_hyphens=False)
 
 
-def _renderable(block: Block) -> RenderableType:
-    if isinstance(block, Heading):
-        return _text(block.text, "bold")
-    if isinstance(block, Paragraph):
-        if not block.label:
-            return _text(block.text)
-        table = Table.grid()
-        table.add_column(width=10, style="yellow" if block.label == "Caution" else "dim")
-        table.add_column(overflow="fold")
-        table.add_row(block.label, _text(block.text))
-        return table
-    table = Table(box=None, pad_edge=False, header_style="underline")
-    for header, numeric in zip(block.headers, block.numeric, strict=True):
-        table.add_column(_text(header), justify="right" if numeric else "left", overflow="fold")
-    for row, mark in zip(block.rows, block.marks, strict=True):
-        table.add_row(*map(_text, row), style=_STYLES[mark])
-    return table
+def _prose(block: Heading | Paragraph, width: int) -> Iterator[Line]:
+    if isinstance(block, Heading) or not block.label:
+        style = "heading" if isinstance(block, Heading) else ""
+        yield from ([(line, style)] for line in _wrapped(block.text, width))
+        return
+    for place, line in enumerate(_wrapped(block.text, width - _LABEL)):
+        label = "" if place else block.label
+        yield [(label.ljust(_LABEL), label if label in _ANSI else "label"), (line, "")]
+
+
+def _grid(grid: Grid, width: int) -> Iterator[Line]:
+    """Where room is short, columns close up, and a long first cell gets a line of its own."""
+    rows = [list(map(printable, row)) for row in (grid.headers, *grid.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= width else " "
+    room = width - sum(widths[1:]) - len(gap) * (len(widths) - 1)
+    widths[0] = max([cell_len(rows[0][0]), *(n for row in rows if (n := cell_len(row[0])) <= room)])
+    for row, style in zip(rows, ["header", *grid.marks], strict=True):
+        if cell_len(row[0]) > widths[0]:
+            yield from ([(line, style)] for line in _wrapped(row[0], width))
+            row[0] = ""
+        pads = (" " * (size - cell_len(cell)) for cell, size in zip(row, widths, strict=True))
+        cells = zip(row, pads, grid.numeric, strict=True)
+        yield [
+            (
+                gap.join(
+                    pad + cell if right else cell + pad for cell, pad, right in cells
+                ).rstrip(),
+                style,
+            )
+        ]

@@ -22,7 +22,7 @@ from dif_cli.statistics.agreement import (
 )
 from dif_cli.tables.sample import score_rows
 
-_RESPONSES_IN_A_BATCH = 4_000_000
+_RESPONSES_IN_A_BATCH = 6_000_000
 _MOST_IN_A_BATCH = 100
 PER_ITEM = (
     "estimate",

@@ -5,6 +5,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 
 from dif_cli.model.errors import DifError
@@ -69,6 +70,9 @@ def _executor(running: Running) -> Iterator[tuple[Executor, int]]:
     jobs = cores() if running.jobs is None else running.jobs
     if jobs < 1:
         raise DifError("jobs must be at least 1.")
+    # Once it has freed a block this large, glibc reuses memory between batches rather than return
+    # it to the system and fault it in again, which took a fifth of a study's time.
+    np.empty(30_000_000, np.uint8)
     with ThreadPoolExecutor(jobs) as pool:
         yield pool, 4 * jobs
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import structs
 
-from dif_cli.model.arrays import Array, Ints
+from dif_cli.model.arrays import Array, Bytes, Ints
 from dif_cli.model.responses import OMITTED, Item, Responses, Sample, recode
 
 
@@ -15,6 +15,12 @@ def outcome_table(item: Item, levels: int) -> Array:
     table[: len(item.credits)] = item.credits
     table[OMITTED:] = levels + np.arange(3)
     return table
+
+
+def chosen(responses: Responses, item: int, rows: Ints | slice) -> Bytes:
+    """Some examinees' response codes on an item."""
+    codes = responses.codes[:, item]
+    return codes[:, rows] if isinstance(rows, slice) else codes.take(rows, axis=1, mode="wrap")
 
 
 def score_groups(responses: Responses, groups: Sequence[Ints]) -> Sample:
@@ -29,8 +35,7 @@ def score_rows(responses: Responses, rows: Ints | slice, sizes: tuple[int, ...])
     outcomes = np.empty((len(items), len(responses.codes), sum(sizes)), np.uint8)
     width = levels
     for at, item in enumerate(items):
-        codes = responses.codes[:, at]
-        codes = codes[:, rows] if isinstance(rows, slice) else codes.take(rows, axis=1, mode="clip")
+        codes = chosen(responses, at, rows)
         scored = item.credits == tuple(range(len(item.credits))) and codes.max() < levels
         outcomes[at] = codes if scored else recode(codes, outcome_table(item, levels))
         width = max(width, int(outcomes[at].max()) + 1)

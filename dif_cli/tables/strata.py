@@ -8,6 +8,7 @@ Holland's adjustment (Pomplun, Baron & McHale, 1992, equation 10) for every crit
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -18,8 +19,8 @@ from dif_cli.model.responses import OMITTED, Sample, recode
 from dif_cli.model.settings import Procedure
 from dif_cli.tables.criteria import Criterion, round_half_up, weights
 from dif_cli.tables.external import quantile_bins
-from dif_cli.tables.sample import outcome_table
-from dif_cli.tables.tally import distinct, tally
+from dif_cli.tables.sample import chosen, outcome_table
+from dif_cli.tables.tally import crosstab, distinct, tally
 
 LEFT_OUT = -1
 _CELLS_AT_ONCE = 3_000_000
@@ -64,14 +65,13 @@ class Strata:
         self.score: Array = (
             np.take_along_axis(bin_means, level, 1) if criterion.score == "external" else level
         )
-        self._own = np.take_along_axis(self._stratum[:, 0], self._state, axis=1)
-        self._cells: dict[tuple[bool, int], Ints] = {}
 
     @cached_property
     def sizes(self) -> Floats:
         """Examinees by (replication, stratum, group), whatever they answered."""
-        nothing = np.zeros(self._own.shape, np.uint8)
-        return np.moveaxis(self._count(None, nothing, np.zeros(1, int))[0], 0, -1).astype(float)
+        shape = (len(self.sample.sizes), *self.score.shape)
+        counts = np.bincount(self._stratum_cells.ravel(), minlength=prod(shape))
+        return np.moveaxis(counts.reshape(shape), 0, -1).astype(float)
 
     def scored(self) -> Iterator[CountTable]:
         """The table of points earned, in blocks of items. A single block is kept for reuse."""
@@ -91,7 +91,11 @@ class Strata:
     @cached_property
     def _blocks(self) -> list[range]:
         items = len(self.sample.items)
-        cells = self.score.size * len(self.sample.sizes) * self.sample.width
+        cells = (
+            max(self.score.size, self._stratum[:, 0].size * self._moved.any())
+            * len(self.sample.sizes)
+            * self.sample.width
+        )
         step = max(_CELLS_AT_ONCE // cells, 1)
         return [range(start, min(start + step, items)) for start in range(0, items, step)]
 
@@ -104,59 +108,85 @@ class Strata:
         return self._by_outcome([item], self._points_of_outcomes())
 
     def _by_outcome(self, items: Sequence[int], response_of: Sequence[int]) -> CountTable:
-        outcomes = np.arange(self.sample.width)
-        counted = (self._count(at, self.sample.outcomes[:, at], outcomes) for at in items)
-        return self._table(counted, len(items), response_of)
+        codes = [self.sample.outcomes[:, at] for at in items]
+        return self._table(items, codes, np.arange(self.sample.width), response_of)
 
     def choices(self, item: int) -> CountTable:
         """One item's table by answer given. The last response is no answer, counted as wrong."""
         sample, answers = self.sample, len(self.sample.items[item].answers)
         dense = np.arange(256)
         dense[OMITTED:] = answers + np.arange(3)
-        codes = recode(sample.source.codes[:, item][:, sample.rows], dense)
+        codes = recode(chosen(sample.source, item, sample.rows), dense)
         outcomes = outcome_table(sample.items[item], sample.levels)[[*range(answers), -3, -2, -1]]
-        counted = self._count(item, codes, np.minimum(outcomes, sample.width - 1))
         blanks = [r if r == LEFT_OUT else answers for r in self._points_of_outcomes()[-3:]]
-        return self._table(iter([counted]), 1, [*range(answers), *blanks])
+        return self._table(
+            [item], [codes], np.minimum(outcomes, sample.width - 1), [*range(answers), *blanks]
+        )
 
     def _table(
-        self, counted: Iterator[Array], items: int, response_of: Sequence[int]
+        self,
+        items: Sequence[int],
+        codes: Sequence[Bytes],
+        outcome_of: Ints,
+        response_of: Sequence[int],
     ) -> CountTable:
-        replications, strata = self.score.shape
+        """Each code is one outcome for matching, and one response in the table."""
+        groups, (replications, strata) = len(self.sample.sizes), self.score.shape
+        by_code = self._count(items, codes, outcome_of).reshape(
+            len(items), -1, groups, replications, strata
+        )
         # Strata lie side by side in memory, since every statistic sums over them.
-        shape = (max(response_of) + 1, len(self.sample.sizes), replications, items, strata)
-        counts = np.zeros(shape)
-        for at, by_outcome in enumerate(counted):
-            for response, cells in zip(response_of, by_outcome, strict=False):
-                if response != LEFT_OUT:
-                    counts[response, :, :, at] += cells
+        counts = np.zeros((max(response_of) + 1, groups, replications, len(items), strata))
+        for response, cells in zip(response_of, by_code.transpose(1, 2, 3, 0, 4), strict=False):
+            if response != LEFT_OUT:
+                counts[response] += cells
         labels = (self.score[:, None].astype(float), self.blanks[:, None].astype(float))
         table = CountTable(counts.transpose(2, 3, 4, 1, 0), *labels, self.form[:, None])
         return table if self.sample.form is None else table.compacted()
 
-    def _count(self, item: int | None, codes: Bytes, outcome_of: Ints) -> Array:
-        """Counts by (code, group, replication, stratum)."""
-        moved, width = item is not None and bool(self._moved[:, item].any()), len(outcome_of)
-        groups, (replications, strata) = len(self.sample.sizes), self.score.shape
-        size = groups * replications * (self._stratum.shape[2] if moved else strata) * width
-        counts = np.bincount((self._first_cells(moved, width) + codes).ravel(), minlength=size)
-        if moved:
-            step = self._step_of[item][outcome_of] * self._moved[:, item, None]
-            target = np.take_along_axis(self._stratum, step[:, :, None], axis=1).swapaxes(1, 2)
-            rows = np.arange(groups * replications).reshape(groups, replications, 1, 1)
-            cells = (rows * strata + target) * width + np.arange(width)
-            counts = np.bincount(cells.ravel(), counts, groups * replications * strata * width)
-        return np.moveaxis(counts.reshape(groups, replications, strata, width), -1, 0)
+    def _count(self, items: Sequence[int], codes: Sequence[Bytes], outcome_of: Ints) -> Floats:
+        """Counts by (item, code, group x replication x stratum)."""
+        groups, width = len(self.sample.sizes), len(outcome_of)
+        moves = self._moved[:, items].any(axis=0)
+        staying, moving = np.flatnonzero(~moves), np.flatnonzero(moves)
+        counts = np.empty((len(items), width, groups * self.score.size))
+        if staying.size:
+            counts[staying] = crosstab(
+                self._stratum_cells, counts.shape[2], [codes[at] for at in staying], width
+            )
+        if moving.size:
+            states = groups * self._stratum[:, 0].size
+            by_state = crosstab(self._state_cells, states, [codes[at] for at in moving], width)
+            for at, cells in zip(moving, by_state, strict=True):
+                targets = self._targets(items[at], outcome_of).ravel()
+                counts[at] = np.bincount(targets, cells.ravel(), counts[at].size).reshape(width, -1)
+        return counts
 
-    def _first_cells(self, by_state: bool, width: int) -> Ints:
-        """Each examinee's cell, to which the response's code is added."""
-        if (by_state, width) not in self._cells:
-            places = self._state if by_state else self._own
-            size = self._stratum.shape[2] if by_state else self.score.shape[1]
-            rows = self.sample.group * len(places) + np.arange(len(places))[:, None]
-            cells = (rows * size + places) * width
-            self._cells[by_state, width] = cells.astype(np.min_scalar_type(cells.max() + width))
-        return self._cells[by_state, width]
+    def _targets(self, item: int, outcome_of: Ints) -> Ints:
+        """Where each (code, group, replication, state) goes once the item's own outcome is added."""
+        groups, (replications, strata) = len(self.sample.sizes), self.score.shape
+        step = self._step_of[item][outcome_of, None] * self._moved[:, item]
+        stratum = self._stratum[np.arange(replications), step]
+        rows = np.arange(len(outcome_of) * groups * replications).reshape(
+            -1, groups, replications, 1
+        )
+        return np.asarray(rows * strata + stratum[:, None])
+
+    @cached_property
+    def _stratum_cells(self) -> Ints:
+        return self._cells(
+            np.take_along_axis(self._stratum[:, 0], self._state, axis=1), self.score.shape[1]
+        )
+
+    @cached_property
+    def _state_cells(self) -> Ints:
+        return self._cells(self._state, self._stratum.shape[2])
+
+    def _cells(self, places: Ints, size: int) -> Ints:
+        """Each examinee's position in a table of groups by replications by places."""
+        rows = self.sample.group * len(places) + np.arange(len(places))[:, None]
+        cells = rows * size + places
+        return np.asarray(cells, np.min_scalar_type(cells.max()))
 
 
 def _external(sample: Sample) -> Floats:

@@ -1,10 +1,11 @@
-"""Summing over items for each examinee, and numbering the distinct sums."""
+"""The loops over examinees: summing over items, numbering distinct sums, and counting."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from dif_cli.model.arrays import Bools, Bytes, Ints
+from dif_cli.model.arrays import Bools, Bytes, Floats, Ints
 
 _NO_OUTCOME = 255
 _CELLS_AT_ONCE = 4_000_000
@@ -55,3 +56,33 @@ def distinct(keys: Sequence[Ints]) -> tuple[Ints, list[Ints]]:
     example = np.zeros((shape[0], ranks[:, -1].max() + 1), np.intp)
     np.put_along_axis(example, numbers, np.arange(shape[1])[None], axis=1)
     return numbers, [np.take_along_axis(np.broadcast_to(k, shape), example, axis=1) for k in keys]
+
+
+def crosstab(cells: Ints, size: int, items: Sequence[Bytes], width: int) -> Floats:
+    """Counts by (item, code, cell), for cells below `size` and codes below `width`.
+
+    One pass counts the joint codes of as many items as keeps that table well below the number
+    of examinees, and each item's counts are its margins.
+    """
+    together = 1
+    while together < len(items) and width ** (together + 1) <= min(256, cells.size / size):
+        together += 1
+    counts, patterns = np.empty((len(items), width, size)), width**together
+    first_cells = cells.astype(np.min_scalar_type(size * patterns)) * patterns
+    for start in range(0, len(items), together):
+        joint, *others = items[start : start + together]
+        for place, codes in enumerate(others, start=1):
+            joint = joint + codes * np.uint8(width**place)
+        table = np.bincount((first_cells + joint).ravel(), minlength=size * patterns)
+        margins = _digits(width, together) @ table.reshape(size, patterns).T
+        counts[start : start + together] = margins.reshape(together, width, size)[: 1 + len(others)]
+    return counts
+
+
+@cache
+def _digits(width: int, places: int) -> Floats:
+    """Whether each pattern has each digit in each place: (places x digits, patterns)."""
+    digit = np.arange(width**places) // width ** np.arange(places)[:, None] % width
+    return np.asarray(digit[:, None] == np.arange(width)[:, None], float).reshape(
+        places * width, -1
+    )
