@@ -72,7 +72,7 @@ def batch(path):
 def committee(path):
     frame = large(20_000)
     frame["group"] = np.arange(len(frame)) % 5
-    lost = np.random.default_rng(4).random(len(frame)) < 0.3
+    lost = np.random.default_rng(4).random(len(frame)) < 0.4
     for at in range(20):
         frame.loc[lost & (frame["group"] == 1 + at % 4), f"v{21 + at}"] = 0
     frame.to_csv(path, index=False)

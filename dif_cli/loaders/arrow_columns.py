@@ -33,7 +33,8 @@ class ColumnBuilder:
 
     def add(self, piece: Piece) -> None:
         self._codes += piece.codes.data
-        self._dictionaries.append(piece.dictionary)
+        # A copy, as the original would pin the memory in which its block was parsed.
+        self._dictionaries.append(pa.concat_arrays([piece.dictionary]))
         self._shapes.append((piece.codes.dtype, piece.codes.size))
 
     def finish(self) -> Column:

@@ -24,6 +24,9 @@ from dif_cli.model.responses import BLANK, Factor, Responses
 from dif_cli.specs.analysis import AnalysisSpec, Group
 
 
+_WORTH_RELEASING = 50_000_000  # responses
+
+
 class Subset(Struct, frozen=True):
     """The examinees who share their values of the `by` columns."""
 
@@ -45,7 +48,14 @@ class Dataset(Struct, frozen=True):
 
 def load_dataset(data: object, spec: AnalysisSpec, *, need_groups: bool = True) -> Dataset:
     """Read a path or a DataFrame. It is right or stops, and its notes say what it assumed."""
-    return build_dataset(read_source(data, spec), need_groups)
+    dataset = build_dataset(read_source(data, spec), need_groups)
+    if dataset.responses.codes.size > _WORTH_RELEASING:
+        import pyarrow as pa
+
+        # The file's columns are gone, but their memory goes back to the system only when asked.
+        pa.system_memory_pool().release_unused()
+        pa.default_memory_pool().release_unused()
+    return dataset
 
 
 def build_dataset(source: Source, need_groups: bool) -> Dataset:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -64,6 +65,7 @@ def item_columns(sheet: Sheet, taken: Collection[Column], codes: Collection[str]
     return [column for column in numbered if _stem(column.name) in stems]
 
 
+@lru_cache(maxsize=1024)
 def _never_an_item(name: str) -> bool:
     last_word_tells = _ends_in(name, _NEVER_ITEMS) or _ends_in(name, ("score", "names"))
     return last_word_tells or _stem(name) in _NEVER_ITEMS or squeezed(name) in EXAMINEE_NAMES
@@ -76,6 +78,7 @@ def _largest_family(numbered: Sequence[Column]) -> list[Column]:
     return [column for column in numbered if size > 2 and _stem(column.name) == stem]
 
 
+@lru_cache(maxsize=1024)
 def _is_answer(text: str) -> bool:
     number = to_number(text)
     return bool(_ANSWER.fullmatch(text)) if number is None else number in range(10)
@@ -86,6 +89,8 @@ def _holds_answers(column: Column, sample: np.ndarray, codes: Collection[str]) -
         return False
     texts = [fold(label) for label in column.labels]
     votes = np.array([0 if t in EMPTY or t in codes else 1 if _is_answer(t) else -1 for t in texts])
+    if votes.min() == votes.max():
+        return bool(votes[0] > 0)
     # A sparse column may show nothing in the sample; its distinct values then decide.
     return bool((votes[column.codes[sample]].sum() or votes.sum()) > 0)
 

@@ -7,6 +7,7 @@ that it cannot explain.
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from string import ascii_lowercase, digits
 
 from msgspec import Struct
@@ -23,6 +24,7 @@ class Rubric(Struct, frozen=True):
     keyed: bool = False
 
 
+@lru_cache(maxsize=1024)
 def points_shown(text: str) -> int | None:
     """The whole number, or TRUE or FALSE, in a cell."""
     number = {"true": 1.0, "false": 0.0}.get(text, to_number(text))

@@ -159,7 +159,7 @@ class _Scorer:
 
 def _look_up(table: list[int], codes: Ints) -> Bytes:
     if codes.dtype == np.uint8:
-        return recode(codes.view(np.uint8), np.array(table + [0] * (256 - len(table))))
+        return recode(codes.view(np.uint8), np.frombuffer(bytes(table).ljust(256), np.uint8))
     return np.array(table, np.uint8)[codes]
 
 

@@ -1,7 +1,9 @@
 """What every reader returns: named columns of text, each distinct value held once."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import count
 from typing import Self
 
 import numpy as np
@@ -51,7 +53,7 @@ class Column:
     @classmethod
     def of(cls, name: str, values: Sequence[object]) -> Self:
         """A column of Python values."""
-        places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+        places: dict[object, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
         return cls(name, codes, len(places), places.keys)
 

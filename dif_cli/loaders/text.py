@@ -38,7 +38,7 @@ class TextFile:
 
     def blocks(self, first_line: int, columns: int) -> Iterator[str]:
         """The text from `first_line` on, cut between rows, so that blocks parse on their own."""
-        length = min(max(1 << 21, columns << 13), 1 << 25)
+        length = min(max(1 << 21, columns << 12), 1 << 25)
         block = "".join(self.head[first_line:]) + self._text.read(length)
         rows = 0
         while block:

@@ -26,6 +26,7 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
+@lru_cache(maxsize=1 << 15)
 def squeezed(name: str) -> str:
     """A column name without case or punctuation."""
     return "".join(words(name))
