@@ -23,7 +23,6 @@ from dif_cli.model.report import Input, Note, Table
 from dif_cli.model.responses import BLANK, Factor, Responses
 from dif_cli.specs.analysis import AnalysisSpec, Group
 
-
 _WORTH_RELEASING = 50_000_000  # responses
 
 

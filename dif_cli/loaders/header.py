@@ -20,7 +20,7 @@ class Layout(Struct, frozen=True):
     sheet: str | None = None
     encoding: str | None = None
     skip_rows: int | None = None
-    fixed_width: dict[str, str] = {}  # noqa: RUF012 (msgspec copies an empty default)
+    fixed_width: dict[str, str] = {}
     expected: Collection[str] = ()
     """Names of which the header has one, where that is known."""
 

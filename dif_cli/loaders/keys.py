@@ -33,7 +33,7 @@ class ItemKey(Struct, frozen=True):
 class Key(Struct, frozen=True):
     """Either `named` items, or answers `in_order` for items yet to be found."""
 
-    named: dict[str, ItemKey] = {}  # noqa: RUF012 (msgspec copies an empty default)
+    named: dict[str, ItemKey] = {}
     in_order: tuple[tuple[str, ...], ...] = ()
     inputs: tuple[Input, ...] = ()
 

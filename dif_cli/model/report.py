@@ -111,7 +111,7 @@ class Report(Struct, frozen=True, kw_only=True):
     """The columns that tell comparisons or conditions apart."""
     failures: tuple[str, ...] = ()
     """The files of a batch that could not be analyzed, each with its cause."""
-    extra_specs: dict[str, Row] = {}  # noqa: RUF012 (msgspec copies an empty default)
+    extra_specs: dict[str, Row] = {}
     """More specs for an output folder, by file name."""
 
     @property

@@ -121,7 +121,7 @@ def report_of(
     return Report(
         command=command,
         tables={
-            name: Table({key: "" for key in keys} | table.columns) for name, table in tables.items()
+            name: Table(dict.fromkeys(keys, "") | table.columns) for name, table in tables.items()
         },
         notes=(*planned.notes, *notes),
         specs=tuple(study.dumped() for study in planned.studies),

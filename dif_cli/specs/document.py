@@ -33,7 +33,7 @@ class Document(Struct, frozen=True):
 
     values: dict[str, Any]
     path: Path | None = None
-    origins: dict[Place, str] = {}  # noqa: RUF012 (msgspec copies an empty default)
+    origins: dict[Place, str] = {}
     """A file and line, or a flag, for each place."""
     overridden: frozenset[Place] = frozenset()
 
