@@ -11,7 +11,8 @@ BARE_READS = {
     "large.csv": "import pyarrow.csv as m; m.read_csv('{}')",
     "large.csv.gz": "import pyarrow.csv as m; m.read_csv('{}')",
     "large.parquet": "import pyarrow.parquet as m; m.read_table('{}')",
-    "medium.xlsx": "import python_calamine as m; m.load_workbook('{}').get_sheet_by_index(0).to_python()",
+    "medium.xlsx": "import python_calamine as m; "
+    "m.load_workbook('{}').get_sheet_by_index(0).to_python()",
     "medium.sav": "import pyreadstat as m; m.read_sav('{}', output_format='dict')",
     "medium.dta": "import pyreadstat as m; m.read_dta('{}', output_format='dict')",
     "medium.xpt": "import pyreadstat as m; m.read_xport('{}', output_format='dict')",

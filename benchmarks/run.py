@@ -82,7 +82,8 @@ def main():
     for group in GROUPS:
         if group.__name__ in (arguments.only or [group.__name__]):
             print(
-                f"\n| {group.__name__} | dif, s | MB | Against, s | Ratio | Goal |\n|---|--:|--:|--:|--:|---|"
+                f"\n| {group.__name__} | dif, s | MB | Against, s | Ratio | Goal |"
+                "\n|---|--:|--:|--:|--:|---|"
             )
             for job in group():
                 print(row(job, peers), flush=True)

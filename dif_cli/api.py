@@ -65,7 +65,7 @@ class Result:
         """Write .csv, .json, .xlsx or .html files, or a folder for a path that ends in `/`."""
         from dif_cli.reporters.outputs import write_outputs
 
-        write_outputs(self.report, list(map(os.fspath, paths)), figures, self._spec_files)
+        write_outputs(self.report, [os.fspath(path) for path in paths], figures, self._spec_files)
 
 
 def _each(data: object) -> list[Any]:

@@ -123,7 +123,9 @@ def _by_group(dataset: Dataset) -> Findings:
 def _cautions(dataset: Dataset, group: str, fit: GroupFit) -> Iterator[Note]:
     model = dataset.spec.calibration.model
     if fit.size < _ENOUGH[model]:
-        text = f"{fit.size} examinees give rough {model.upper()} estimates; {_ENOUGH[model]:,} is usual."
+        text = (
+            f"the {model.upper()} is rough with {fit.size} examinees; {_ENOUGH[model]:,} is usual."
+        )
         yield Note("caution", f"{group}: {text}")
     for problem in dict.fromkeys(filter(None, fit.problems)):
         items = (dataset.responses.items[at].name for at in np.flatnonzero(fit.problems == problem))

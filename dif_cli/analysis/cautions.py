@@ -61,7 +61,7 @@ def _on_matching(sample: Sample, estimates: Estimates) -> Iterator[str]:
                 f"{kept:,.0f}, against {possible:,.0f} on number right. Use --criterion {instead}."
             )
     if name == "bivariate" and len({item.options for item in sample.items if not item.pretest}) > 1:
-        yield "items differ in their number of options, so a cell no longer fixes the formula score."
+        yield "option counts differ, so a bivariate cell no longer fixes the formula score."
     if criterion.score == "external" and sample.external is not None:
         reference, focal = np.split(sample.external[0], sample.sizes[:1])
         within = np.concatenate([reference - reference.mean(), focal - focal.mean()]).std()
@@ -85,11 +85,13 @@ def _on_methods(estimates: Estimates, items: Table) -> Iterator[str]:
             significant(found["lr_nonuniform_p"]) & (found["lr_level"] > 0) & (found["level"] == 0)
         )
         if crossing.any():
-            yield f"regression finds crossing DIF that MH passes in {listing(items['item'][crossing[0]])}."
+            names = listing(items["item"][crossing[0]])
+            yield f"regression finds crossing DIF that MH passes in {names}."
     for prefix, verb in (("omit", "omits"), ("not_reached", "fails to reach")):
         for sign, group in ((1, "focal"), (-1, "reference")) if f"{prefix}_std" in found else ():
             more = significant(found[f"{prefix}_p"]) & (
                 sign * found[f"{prefix}_std"] >= _LARGE_RATE
             )
             if more.any():
-                yield f"at equal scores, {items[group][0]} more often {verb} {listing(items['item'][more[0]])}."
+                names = listing(items["item"][more[0]])
+                yield f"at equal scores, {items[group][0]} more often {verb} {names}."

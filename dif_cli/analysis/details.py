@@ -23,7 +23,7 @@ _MOST_POINTS = 15
 
 def _standing(estimates: Estimates, item: int) -> Matching:
     """The pass whose result is reported for an item."""
-    return estimates.matchings[estimates.purified.reported[0, item]]
+    return estimates.matchings[int(estimates.purified.reported[0, item])]
 
 
 def curves(sample: Sample, estimates: Estimates, items: Ints) -> Table:
@@ -42,7 +42,7 @@ def _curve(table: CountTable) -> Table:
     matched = (moments.n > 0).all(axis=-1)
     n, mean, score = moments.n[matched], moments.mean[matched], table.score[0, 0][matched]
     scores, level = np.unique(score, return_inverse=True)
-    sizes = np.array([np.bincount(level, n[:, group]) for group in (REFERENCE, FOCAL)]).T
+    sizes = np.array([np.bincount(level, n[:, group]) for group in (REFERENCE, FOCAL)], float).T
     ends = list(_pooled_ends(sizes))
     if not ends:
         return Table({})

@@ -25,7 +25,7 @@ class Estimates(Struct, frozen=True):
 
 
 def eligible_items(sample: Sample, procedure: Procedure) -> Bools:
-    """The anchor, or else the operational items; in either case those that every group was given."""
+    """The anchor, or else the operational items, less those that a group was never given."""
     chosen = sample.operational
     if procedure.anchor:
         chosen = chosen & item_mask(sample.items, procedure.anchor, "anchor", "the data")

@@ -23,7 +23,8 @@ def matching_note(procedure: Procedure, match_on: str | None, form: str | None) 
     omits = "wrong" if procedure.omits == "wrong" else "left out"
     return Note(
         "rule",
-        f"{text} ({procedure.criterion}); omitted is {omits}, not reached is {criterion.not_reached}",
+        f"{text} ({procedure.criterion}); "
+        f"omitted is {omits}, not reached is {criterion.not_reached}",
     )
 
 

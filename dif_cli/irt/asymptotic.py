@@ -15,7 +15,7 @@ class Asymptotic(Struct, frozen=True):
 def asymptotic_indices(
     reference: Floats, focal: Floats, masses: tuple[Floats, Floats], focal_share: float
 ) -> Asymptotic:
-    """Equations 4 to 6, from curves shaped (items, points, nodes) and each group's mass at each node.
+    """Equations 4 to 6, from curves (items, points, nodes) and each group's mass at each node.
 
         STD   = integral of (PF - PR) gF
         MH    = integral of PR QF gR gF / g, over that of PF QR gR gF / g

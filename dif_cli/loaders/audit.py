@@ -97,4 +97,4 @@ class Audit:
             yield f"Column {quoted(column.name)} looks like sampling weights. They are not used."
         form = self._sheet.usual(FORM_NAMES)
         if form and form.name in unused and form.distinct > 1:
-            yield f"Column {quoted(form.name)} is not used. If forms differ, give --form {form.name}."
+            yield f"Column {quoted(form.name)} is not used. If forms differ, name it with --form."

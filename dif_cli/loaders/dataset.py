@@ -1,5 +1,7 @@
 """From a response file and a spec to everything that an analysis needs."""
 
+import ctypes
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,7 +25,7 @@ from dif_cli.model.report import Input, Note, Table
 from dif_cli.model.responses import BLANK, Factor, Responses
 from dif_cli.specs.analysis import AnalysisSpec, Group
 
-_WORTH_RELEASING = 50_000_000  # responses
+_WORTH_RELEASING = 50_000_000  # cells
 
 
 class Subset(Struct, frozen=True):
@@ -47,14 +49,19 @@ class Dataset(Struct, frozen=True):
 
 def load_dataset(data: object, spec: AnalysisSpec, *, need_groups: bool = True) -> Dataset:
     """Read a path or a DataFrame. It is right or stops, and its notes say what it assumed."""
-    dataset = build_dataset(read_source(data, spec), need_groups)
-    if dataset.responses.codes.size > _WORTH_RELEASING:
-        import pyarrow as pa
-
-        # The file's columns are gone, but their memory goes back to the system only when asked.
-        pa.system_memory_pool().release_unused()
-        pa.default_memory_pool().release_unused()
+    source = read_source(data, spec)
+    cells = len(source.sheet.rows) * len(source.sheet.columns)
+    _release_memory(cells)
+    dataset = build_dataset(source, need_groups)
+    del source
+    _release_memory(cells)
     return dataset
+
+
+def _release_memory(cells: int) -> None:
+    """glibc keeps what a large file's columns took, a third of the peak, until it is asked."""
+    if cells > _WORTH_RELEASING and sys.platform == "linux":
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
 
 
 def build_dataset(source: Source, need_groups: bool) -> Dataset:

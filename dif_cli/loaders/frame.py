@@ -19,7 +19,11 @@ def read_frame(frame: object, name: str) -> tuple[Sheet, str]:
     digest, columns = hashlib.sha256(), []
     for label, series in frame.items():
         codes, values = pd.factorize(series, use_na_sentinel=False)
-        plain = values.to_numpy(object, na_value=None) if values.hasnans else values.to_numpy()
+        plain = (
+            np.where(values.isna(), "", values.astype(object))
+            if values.hasnans
+            else values.to_numpy()
+        )
         columns.append(Column(as_text(label), codes, len(values), plain.tolist))
         digest.update(as_text(label).encode() + columns[-1].codes.tobytes())
         digest.update(pd.util.hash_array(plain, categorize=False).tobytes())

@@ -64,7 +64,8 @@ def contents(source: Source, path: Path) -> Iterator[Guess]:
         yield Guess(
             "codes",
             codes,
-            "these lie outside the answers, and are taken for no answer. Sort them into omitted, not_reached and not_administered.",
+            "these lie outside the answers, and are taken for no answer. "
+            "Sort them into omitted, not_reached and not_administered.",
         )
     scoring = _scoring(items, answers, path)
     yield from scoring
@@ -101,7 +102,8 @@ def _scoring(items: Sequence[Column], answers: Sequence[str], path: Path) -> lis
     ):
         return [Guess("key", str(key.resolve()), "this key lies beside the data.")]
     if all(points_shown(answer) is not None for answer in answers):
-        why = f"the values {listing(answers)} are taken for ratings or points. If they are option numbers, give `key` instead."
+        why = f"the values {listing(answers)} are taken for ratings or points. "
+        why += "If they are option numbers, give `key` instead."
         return [Guess("scores", "ordered", why)]
     why = (
         "NOT YOUR KEY. These are the answers that the strongest examinees chose most. Replace them."
@@ -120,7 +122,7 @@ def _likely_key(items: Sequence[Column], answers: Sequence[str]) -> dict[str, st
             (np.bincount(c[best], minlength=len(v)) * v).argmax()
             for c, v in zip(codes, valid, strict=True)
         ]
-        score = sum(c == k for c, k in zip(codes, key, strict=True))
+        score = np.sum([c == k for c, k in zip(codes, key, strict=True)], axis=0)
         best = score >= np.quantile(score, 2 / 3)
     return {column.name: column.labels[k].upper() for column, k in zip(items, key, strict=True)}
 
@@ -139,7 +141,8 @@ def _blanks(source: Source, items: Sequence[Column], *, ordered: bool) -> Iterat
         yield Guess(
             "blank",
             "not-administered",
-            f"this looks like several forms ({sign}), but no column names them. Add `form` or `match_on`; or, if everyone had every item, say no-response.",
+            f"this looks like several forms ({sign}), but no column names them. "
+            "Add `form` or `match_on`; or, if everyone had every item, say no-response.",
         )
         return
     if ordered and blank[:, rows].any():

@@ -49,7 +49,8 @@ class Key(Struct, frozen=True):
                 else f"the last is {quoted(items[-1])}"
             )
             raise DifError(
-                f"{source}: the key has {len(self.in_order)} answers for {len(items)} items; {end}.",
+                f"{source}: the key has {len(self.in_order)} answers "
+                f"for {len(items)} items; {end}.",
                 f"Mend the key, or choose the items with --items. Found: {listing(items)}.",
             )
         pairs = zip(items, self.in_order, strict=True)

@@ -25,8 +25,8 @@ def relabel(codes: Ints, labels: Sequence[str | None]) -> Factor:
     if len(kept) <= limits.ITEMS:  # more are examinees, whose order does not matter
         kept.sort(key=lambda label: _natural(fold(label)))
     places = {label: place for place, label in enumerate(kept)}
-    kind = np.int16 if len(kept) < 1 << 15 else np.int32
-    new = np.array([-1 if label is None else places[label] for label in labels] + [-1], kind)
+    kind = "int16" if len(kept) < 1 << 15 else "int32"
+    new: Ints = np.array([-1 if label is None else places[label] for label in labels] + [-1], kind)
     return Factor(tuple(kept), new[codes])
 
 
@@ -74,7 +74,7 @@ def _refuse_stray(
 
 
 def crossed(factors: Sequence[Factor], where: str) -> tuple[Ints, list[tuple[str, ...]]]:
-    """A code for each combination of labels that occurs (-1 if one is missing), and each's labels."""
+    """A code for each combination of labels that occurs (-1 if one is missing), and theirs."""
     codes = np.zeros(len(factors[0].codes), np.intp)
     combinations: list[tuple[str, ...]] = [()]
     for factor in factors:

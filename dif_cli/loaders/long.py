@@ -105,7 +105,8 @@ def _refuse_repeats(sheet: Sheet, item: str, rows: Ints, takers: Ints) -> None:
     if repeated.size:
         first, again = sheet.rows[rows[takers == repeated[0]][:2]]
         raise DifError(
-            f"{sheet.name}, row {again}: repeats the examinee and item {quoted(item)} of row {first}.",
+            f"{sheet.name}, row {again}: repeats the examinee and item {quoted(item)} "
+            f"of row {first}.",
             "Keep one response for each examinee and item, as with --where attempt=1.",
         )
 

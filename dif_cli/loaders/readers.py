@@ -70,7 +70,7 @@ def _as_file(source: str) -> Iterator[Path]:
 
     with TemporaryDirectory() as folder:
         path = Path(folder, "input")
-        with sys.stdin.buffer if source == "-" else Path(source).open("rb") as pipe:
-            with path.open("wb") as copy:
-                shutil.copyfileobj(pipe, copy)
+        pipe = sys.stdin.buffer if source == "-" else Path(source).open("rb")  # noqa: SIM115
+        with pipe, path.open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
         yield path

@@ -72,7 +72,8 @@ def refuse_repeated_ids(sheet: Sheet, ids: Sequence[Column], subset: Ints) -> No
         first, second = sheet.rows[rows[order[at : at + 2]]]
         more = f"{again.size - 1:,} more rows repeat an id." if again.size > 1 else ""
         raise DifError(
-            f"{sheet.name}, row {second}: repeats the {listing(c.name for c in ids)} of row {first}.",
+            f"{sheet.name}, row {second}: repeats the {listing(c.name for c in ids)} "
+            f"of row {first}.",
             more,
             "Keep one row an examinee. If ids restart, as by school, name both columns "
             "(--id school --id id), or turn the check off with --id none.",

@@ -75,7 +75,7 @@ class Column:
         return [value if type(value) is str else as_text(value) for value in self._values()]
 
     def cell(self, row: int) -> str:
-        return self.labels[self.codes[row]]
+        return self.labels[int(self.codes[row])]
 
     def where(self, test: Callable[[str], bool]) -> Bools:
         """The rows whose label passes a test."""

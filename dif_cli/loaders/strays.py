@@ -56,7 +56,8 @@ def _spread(sheet: Sheet, strays: Sequence[Stray], value: str) -> str:
 
 def _fixes(stray: Stray, value: str) -> list[str]:
     text, shown = fold(value), value if value.isalnum() else f"'{value}'"
-    code = f"If it means no answer, say which: --omitted {shown[:20]}, --not-reached or --not-administered."
+    code = f"If it means no answer, give --omitted {shown[:20]} (or --not-reached, "
+    code += "or --not-administered)."
     number = points_shown(text)
     if stray.keyed and number in (0, 1):
         return ["If the file is already scored, leave out the key.", code]

@@ -119,7 +119,7 @@ class Names:
 
 @lru_cache(maxsize=1 << 12)
 def as_plain_text(text: str) -> str:
-    """Users' text for a CSV cell: an apostrophe keeps a spreadsheet from running it as a formula."""
+    """Users' text for a CSV cell. An apostrophe keeps a spreadsheet from running a formula."""
     text = printable(text)
     return f"'{text}" if text.startswith(tuple("=+-@")) and to_number(text) is None else text
 

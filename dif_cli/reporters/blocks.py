@@ -1,4 +1,4 @@
-"""A report's readable form: headings, paragraphs and small tables, for the terminal and the page."""
+"""A report's readable form, for the terminal and the page: headings, paragraphs and tables."""
 
 import math
 from collections.abc import Callable, Sequence

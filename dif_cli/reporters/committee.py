@@ -1,4 +1,4 @@
-"""An analysis in words for a fairness committee, and its methods for a technical report."""
+"""An analysis in words for a fairness committee."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,17 +6,16 @@ import numpy as np
 from msgspec import Struct
 
 from dif_cli.model.names import counted, listing
-from dif_cli.model.report import Note, Report, Row, Table, title_of
-from dif_cli.model.version import VERSION
+from dif_cli.model.report import Report, Row, Table, title_of
 from dif_cli.reporters import blocks as b
 from dif_cli.reporters.blocks import Block, Grid, Style
 from dif_cli.reporters.figures.canvas import Plot
 from dif_cli.reporters.figures.catalog import effect_plots, item_plot
+from dif_cli.reporters.methods_paragraph import methods_paragraph
 from dif_cli.reporters.views import analyze as view
 from dif_cli.reporters.views.common import Part, parts
 
 _SIZES = {"B": "moderate", "C": "large"}
-_REMOVED = {"C": "class C items", "B": "class B and C items", "significant": "significant items"}
 
 
 class Card(Struct, frozen=True):
@@ -68,7 +67,9 @@ def committee_report(report: Report, source: str, number: int) -> Committee:
     sections = [_section(report, part, info, f"card-{number}-{at}") for at, part in enumerate(own)]
     overview = _overview(own, sections)
     notes = [note for note in report.notes if note.source == source]
-    return Committee(_headline(own, overview), overview, sections, _methods(report.specs[0], notes))
+    return Committee(
+        _headline(own, overview), overview, sections, methods_paragraph(report.specs[0], notes)
+    )
 
 
 def _headline(own: Sequence[Part], overview: Overview) -> str:
@@ -81,7 +82,8 @@ def _headline(own: Sequence[Part], overview: Overview) -> str:
             if tested
             else untested.strip()
         )
-    return f"{flagged:,} of {tested:,} items {'is' if flagged == 1 else 'are'} flagged for review.{untested}"
+    verb = "is" if flagged == 1 else "are"
+    return f"{flagged:,} of {tested:,} items {verb} flagged for review.{untested}"
 
 
 def _overview(own: Sequence[Part], sections: Sequence[Section]) -> Overview:
@@ -146,7 +148,8 @@ def _card(part: Part, item: Row, info: Row, anchor: str) -> Card:
         )
         figures = f"D-DIF {b.signed(item['mh_d_dif'])}{error}"
     size = _SIZES[item["ets_class"][0]]
-    verdict = f"A {size} difference in favor of {favored}. At equal test scores, {favored} {gap} than {other} ({figures})."
+    verdict = f"A {size} difference in favor of {favored}. "
+    verdict += f"At equal test scores, {favored} {gap} than {other} ({figures})."
     return Card(
         anchor,
         item["item"],
@@ -181,28 +184,3 @@ def _options(options: Table, item: Row) -> Grid:
         ("std", "Gap at equal scores", b.number("+.0%")),
     ]
     return b.grid(Table(options.columns | {"option": names}), columns)
-
-
-def _methods(spec: Row, notes: Sequence[Note]) -> str:
-    matching, *classes = (note.text for note in notes if note.kind == "rule")
-    rule = spec["purification"]
-    purified = "The matching score was not purified."
-    if rule["passes"] and "anchor" not in spec and spec["criterion"] != "external":
-        kept = (
-            "analyzed again with itself added back"
-            if rule["add_back"]
-            else "given its earlier result"
-        )
-        purified = (
-            f"For each comparison, {_REMOVED[rule['remove']]} were removed from the matching score in up to "
-            f"{counted(rule['passes'], 'pass')}; a removed item was {kept}."
-        )
-    ordered = " Polytomous items were tested by Mantel's (1963) test and sized by the standardized mean difference (SMD)."
-    further = f" Further methods: {listing(spec['methods'], 20)}." if "methods" in spec else ""
-    return (
-        f"Differential item functioning was examined with dif {VERSION}. Right/wrong items were tested by the "
-        "Mantel-Haenszel procedure (Holland & Thayer, 1988), with a continuity correction and the standard error "
-        "of Robins, Breslow and Greenland (1986), and described by standardization (Dorans & Kulick, 1986)."
-        f"{ordered * any(text.startswith('AA') for text in classes)} Examinees were {matching}. {purified} "
-        f"Items were classed by the ETS rules: {'. '.join(classes)}. A minus sign is against the focal group.{further}"
-    )

@@ -46,8 +46,8 @@ def write_outputs(
     # A folder's own spec.yaml can be run into that folder again, as nothing changes in it.
     for spec in specs:
         same = (path for path in contents if path.exists() and path.samefile(spec))
-        if (path := next(same, None)) and contents[path] == spec.read_bytes():
-            del contents[path]
+        if (twin := next(same, None)) and contents[twin] == spec.read_bytes():
+            del contents[twin]
     data = [Path(path) for spec in report.specs for path in spec.get("data", ())]
     write_files(contents, [*specs, *data, *(Path(origin.path) for origin in report.inputs)])
 

@@ -46,7 +46,9 @@ def generate(
 def _table(responses: Responses, names: Sequence[str], sizes: tuple[int, int]) -> Any:
     columns = [
         pa.array([f"sim{number}" for number in range(1, sum(sizes) + 1)]),
-        pa.DictionaryArray.from_arrays(np.repeat(np.int8([0, 1]), sizes), ["reference", "focal"]),
+        pa.DictionaryArray.from_arrays(
+            np.repeat(np.arange(2, dtype=np.int8), sizes), ["reference", "focal"]
+        ),
         *([] if responses.external is None else [pa.array(responses.external[0].round(4))]),
     ]
     header = ["id", "group", _OUTSIDE][: len(columns)]

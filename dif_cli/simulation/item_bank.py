@@ -117,7 +117,8 @@ def _parameters(entries: Sequence[Entry], group: str, scale: float) -> Parameter
         disordered = entry.graded and sorted(entry.steps) != list(entry.steps)
         if disordered or max(map(abs, entry.steps), default=0) > 1000:
             raise DifError(
-                f"{entry.where}: the steps of {quoted(entry.name)} must be within 1000, and ascend if it is graded."
+                f"{entry.where}: the steps of {quoted(entry.name)} must be within 1000, "
+                "and ascend if it is graded."
             )
     polytomous = np.isfinite(steps).sum(axis=1) > 1
     partial_credit = polytomous & [not entry.graded for entry in entries]
@@ -146,8 +147,9 @@ def _check_ranges(found: Parameters, entries: Sequence[Entry], group: str, scale
     }
     for (name, fine), values in zip(possible.items(), (a, found.b, found.c), strict=True):
         if not fine.all():
-            entry, value = entries[fine.argmin()], values[fine.argmin()]
+            entry, value = entries[int(fine.argmin())], values[fine.argmin()]
             raise DifError(
-                f"{entry.where}: item {quoted(entry.name)} has {name} = {value:g} in the {group} group.",
+                f"{entry.where}: item {quoted(entry.name)} has {name} = {value:g} "
+                f"in the {group} group.",
                 f"It must be {_RANGES[name]}, after any drawing, rescaling and planted DIF.",
             )

@@ -1,5 +1,6 @@
 """The statistics that a simulation follows: what each estimates, and when it flags an item."""
 
+import math
 from collections.abc import Collection
 from typing import Literal
 
@@ -10,6 +11,7 @@ from dif_cli.analysis.methods import requested
 from dif_cli.model.arrays import Array, Bools, Columns
 from dif_cli.model.settings import MethodName, Procedure
 from dif_cli.specs.simulation import Thresholds
+from dif_cli.statistics.mantel_haenszel import DELTA_PER_LOGIT
 
 Flagging = Literal["odds ratio", "d-dif", "std", "rmwsd", "class", "test", "never"]
 
@@ -83,6 +85,14 @@ def measures_for(
     return tuple(m for m in MEASURES if m.method in methods and m.applies(polytomous).any())
 
 
+def _beyond(values: Array, size: float) -> Array:
+    return 1 * (values >= size) - (values <= -size)
+
+
+def _d_dif_threshold(thresholds: Thresholds) -> float:
+    return DELTA_PER_LOGIT * math.log(thresholds.odds_ratio)
+
+
 def flags(measure: Measure, found: Columns, thresholds: Thresholds, alpha: float) -> Array:
     """0 for no flag and 2 for class C, else 1; negative where it is against the focal group."""
     values = found.get(f"{measure.column}_adjusted", found[measure.column])
@@ -92,11 +102,9 @@ def flags(measure: Measure, found: Columns, thresholds: Thresholds, alpha: float
         case "odds ratio":
             return 1 * (values <= 1 / thresholds.odds_ratio) - (values >= thresholds.odds_ratio)
         case "d-dif":
-            return np.nan_to_num(np.sign(values)) * (
-                np.abs(values) >= 2.35 * np.log(thresholds.odds_ratio)
-            )
+            return _beyond(values, _d_dif_threshold(thresholds))
         case "std":
-            return 1 * (values >= thresholds.std_p_dif) - (values <= -thresholds.std_p_dif)
+            return _beyond(values, thresholds.std_p_dif)
         case "rmwsd":
             return values >= thresholds.rmwsd
         case "test":
@@ -108,7 +116,7 @@ def flag_rule(measure: Measure, thresholds: Thresholds, alpha: float) -> str:
     return {
         "class": "B or C",
         "odds ratio": f">= {thresholds.odds_ratio:g} or <= {1 / thresholds.odds_ratio:.3g}",
-        "d-dif": f"size >= {2.35 * np.log(thresholds.odds_ratio):.2f}",
+        "d-dif": f"size >= {_d_dif_threshold(thresholds):.2f}",
         "std": f"size >= {thresholds.std_p_dif:g}",
         "rmwsd": f">= {thresholds.rmwsd:g}",
         "test": f"< {alpha:g}",

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from dif_cli.analysis.wording import class_notes
 from dif_cli.model import limits
-from dif_cli.model.names import counted, listing
+from dif_cli.model.names import listing
 from dif_cli.model.report import Command, Input, Note, Report, Row, Table
 from dif_cli.model.settings import Procedure
 from dif_cli.simulation.item_bank import BankReader
@@ -86,12 +86,14 @@ def _notes(study: Study, plans: Sequence[Plan], reader: BankReader) -> Iterator[
     lengths = listing(dict.fromkeys(len(plan.world.items) for plan in plans))
     yield Note(
         "read",
-        f"a simulated test of {lengths} items; {counted(len(study.cells), 'grid cell')}; seed {spec.seed}",
+        f"a simulated test of {lengths} items; seed {spec.seed}"
+        + (f"; a grid of {len(study.cells):,} settings" if spec.grid else ""),
     )
     for key, file in reader.files.items():
         if file.unused and key[0] in spec.items:
             yield Note("left out", f"columns {listing(file.unused)} of {file.origin.path}")
-    thresholds = f"|STD| >= {rule.std_p_dif:g}, RMWSD >= {rule.rmwsd:g}, or an odds ratio past {rule.odds_ratio:g} either way"
+    thresholds = f"|STD| >= {rule.std_p_dif:g}, RMWSD >= {rule.rmwsd:g}, "
+    thresholds += f"or an odds ratio past {rule.odds_ratio:g} either way"
     biased = (
         "its curves differ at all" if spec.truth == "any-difference" else f"it has {thresholds}"
     )

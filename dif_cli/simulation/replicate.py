@@ -57,7 +57,7 @@ class Condition(Struct, frozen=True):
     keep: bool
 
     def batches(self) -> Iterator["Batch"]:
-        """Their size depends on the condition alone, so sums are added in one order on any machine."""
+        """Their size depends on the condition alone, so sums always add in the same order."""
         fitting = _RESPONSES_IN_A_BATCH // (sum(self.sizes) * len(self.world.items))
         size = min(max(fitting, 1), _MOST_IN_A_BATCH)
         for start in range(0, self.replications, size):

@@ -9,7 +9,7 @@ from dif_cli.analysis.methods import obstacles
 from dif_cli.model import limits
 from dif_cli.model.arrays import Columns
 from dif_cli.model.errors import DifError
-from dif_cli.model.report import Note, Report, stack_tables
+from dif_cli.model.report import Note, Report, Table, stack_tables
 from dif_cli.model.responses import OMITTED, Responses
 from dif_cli.model.settings import MethodName, Procedure
 from dif_cli.simulation.measures import measures_for
@@ -38,7 +38,8 @@ def simulate(
         rows = sum(c.replications * len(c.world.items) * len(c.procedures) for c in conditions)
         limits.check(rows, limits.RESULT_ROWS, "rows", "--keep-replications", "Keep fewer.")
     sums = iter(run_conditions(conditions, running))
-    parts, notes = [], rule_notes(planned)
+    parts: list[dict[str, Table]] = []
+    notes = rule_notes(planned)
     for plan, own, truth, reasons in zip(planned.plans, by_plan, true, barred, strict=True):
         parts += summarize(plan, [Finished(condition, next(sums)) for condition in own])
         parts.append(truth_tables(plan, truth, with_curves=False))

@@ -29,7 +29,7 @@ def _fields(kind: type[Struct]) -> dict[str, msgspec.structs.FieldInfo]:
     return {field.name: field for field in msgspec.structs.fields(kind)}
 
 
-def _shape(kind: Any) -> type:
+def _shape(kind: Any) -> Any:
     """Whether a type is written as a mapping, a list or a single value."""
     if get_origin(kind) is dict or (isinstance(kind, type) and issubclass(kind, Struct)):
         return dict
@@ -54,7 +54,7 @@ class _Converter:
             return self.value(raw, (fitting or members)[0], place)
         if _shape(kind) is list:
             return self._list(raw, get_args(kind)[0], place)
-        if not isinstance(raw, _shape(kind)):
+        if type(raw) is not _shape(kind):
             wanted = "`key: value` pairs" if _shape(kind) is dict else "a single value"
             raise self._error(place, f"takes {wanted}.")
         if get_origin(kind) is dict:

@@ -34,7 +34,7 @@ Values = Numbers | Distribution
 
 
 class Items(Struct, frozen=True, omit_defaults=True):
-    """One item, or several: each parameter is one number, a list, or a distribution to draw from."""
+    """One item or several. A parameter is one number, a list, or a distribution to draw from."""
 
     item: tuple[str, ...] = ()
     count: Annotated[int, Meta(ge=1, le=10_000)] | None = None

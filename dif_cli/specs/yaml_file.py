@@ -33,7 +33,7 @@ def _compose(path: Path, content: bytes) -> list[yaml.Node]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise DifError(
             f"{path}, line {line}: not valid YAML: {error.problem}.",
-            "Indent with spaces, and put quotes around a value that starts with * or holds a colon.",
+            "Indent with spaces, and quote a value that starts with * or holds a colon.",
         ) from None
     except yaml.YAMLError:
         raise DifError(f"{path}: not UTF-8 text.", "Save the spec as UTF-8.") from None

@@ -44,4 +44,4 @@ def describe(moments: Moments) -> Description:
 
 def delta_difficulty(proportion_right: Floats) -> Floats:
     """13 - 4 z(p), the ETS scale (Pomplun et al., 1992). Higher is harder; NaN at 0 and 1."""
-    return 13 - 4 * np.array([normal_quantile(p) for p in proportion_right.tolist()])
+    return np.array([13 - 4 * normal_quantile(p) for p in proportion_right.tolist()])

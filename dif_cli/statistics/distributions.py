@@ -12,7 +12,7 @@ from dif_cli.model.arrays import Floats
 def normal_tail(z: Floats) -> Floats:
     """P(Z > z)."""
     tails = map(math.erfc, (z / math.sqrt(2)).ravel().tolist())
-    return np.fromiter(tails, float, z.size).reshape(z.shape) / 2
+    return np.asarray(np.fromiter(tails, float, z.size).reshape(z.shape) / 2)
 
 
 def normal_quantile(p: float) -> float:

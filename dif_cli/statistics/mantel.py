@@ -48,7 +48,7 @@ def liu_agresti(counts: Floats) -> tuple[Floats, Floats]:
     below = counts.cumsum(axis=-1)
     x1, x2 = below[..., FOCAL, :], below[..., REFERENCE, :]
     n1, n2 = x1[..., -1:], x2[..., -1:]
-    cut = counts.any(axis=(-3, -2))[..., None, :]
+    cut = counts.sum(axis=(-3, -2))[..., None, :] > 0
     n = np.maximum(n1 + n2, 1)
     r, s = (
         ((x * (m - y) / n) * cut).sum(axis=(-2, -1)) for x, m, y in ((x1, n2, x2), (x2, n1, x1))

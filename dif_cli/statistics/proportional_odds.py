@@ -66,7 +66,8 @@ def fit(counts: Floats, design: Floats, start: Floats) -> Fit:
 
 def _probabilities(reach: Floats) -> Floats:
     """From P(Y >= j) to P(Y = j)."""
-    return np.maximum(np.concatenate([1 - reach[:1], reach[:-1] - reach[1:], reach[-1:]]), 1e-100)
+    p: Floats = np.concatenate([1 - reach[:1], reach[:-1] - reach[1:], reach[-1:]])
+    return p.clip(min=1e-100)
 
 
 def _evaluate(counts: Floats, design: Floats, coefficients: Floats) -> tuple[Floats, Floats]:

@@ -41,7 +41,7 @@ def regression(table: CountTable) -> Regression:
     """
     table = table.compacted()
     shape, others = table.counts.shape[:-3], table.counts.shape[-2] - 1
-    arrays = (table.counts, table.score, table.blanks, table.form_ranks())
+    arrays: list[Array] = [table.counts, table.score, table.blanks, table.form_ranks()]
     flat = CountTable(*(values.reshape(-1, *values.shape[len(shape) :]) for values in arrays))
     results = np.full((9, len(flat.counts)), np.nan)
     for items, batch in _alike(flat):
@@ -73,7 +73,7 @@ def effect_level(delta_r2: Floats, significant: Array) -> Floats:
 
 def _alike(table: CountTable) -> Iterator[tuple[Ints, CountTable]]:
     """Batches of items whose models have one shape, without the responses that nobody gave."""
-    given = table.counts.any(axis=(1, 2))
+    given = table.counts.sum(axis=(1, 2)) > 0
     responses, forms = given.sum(axis=1), table.form.max(axis=1) + 1
     strata = table.counts.any(axis=(2, 3)).sum(axis=1)
     groups = table.counts.shape[2]

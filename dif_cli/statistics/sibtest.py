@@ -67,7 +67,9 @@ def _true_scores(table: CountTable, moments: Moments, test: Ints, included: Bool
     cell = ((rows * tests + test)[..., None] * groups + np.arange(groups)).ravel()
 
     def by_test(*arrays: Floats) -> Moments:
-        sums = (np.bincount(cell, a.ravel(), included.size * tests * groups) for a in arrays)
+        sums: list[Array] = [
+            np.bincount(cell, a.ravel(), included.size * tests * groups) for a in arrays
+        ]
         return Moments(*(total.reshape(*included.shape, tests, groups) for total in sums))
 
     def of_the_others(values: Array) -> Floats:
@@ -93,12 +95,12 @@ def _across(values: Floats) -> Floats:
 
 def _usable(moments: Moments, test: Ints) -> Bools:
     """Strata with enough of both groups, some variance, and both groups on either side."""
-    usable = ((moments.n > _FEWEST) & (moments.variance > 0)).all(axis=-1)
+    usable = np.asarray(((moments.n > _FEWEST) & (moments.variance > 0)).all(axis=-1))
     both = (moments.n > 0).all(axis=-1)
     for side in (1, -1):
         usable &= np.roll(both, side, axis=-1) & (np.roll(test, side, axis=-1) == test)
     usable[..., [0, -1]] = False
-    return np.asarray(usable)
+    return usable
 
 
 def _crossing_point(score: Floats, difference: Floats, n: Floats) -> Floats:

@@ -53,14 +53,14 @@ class Strata:
         self._moved = (included if rest else ~included) & (criterion.score != "external")
         steps, self._step_of = _steps(adds.points, adds.blanks, self._moved, -1 if rest else 1)
         score = round_half_up(state_points[:, None] + steps[:, :1], adds.unit)
-        second = state_blanks[:, None] + steps[:, 1:]
+        second: Ints = state_blanks[:, None] + steps[:, 1:]
         if criterion.coarsen:
             score, second = criterion.coarsen(score, second, blanks, included.sum(axis=1))
         keys = [
             k.reshape(len(score), -1) for k in np.broadcast_arrays(forms[:, None], second, score)
         ]
         stratum, (self.form, self.blanks, level) = distinct(keys)
-        self._stratum = stratum.reshape(score.shape)
+        self._stratum: Ints = stratum.reshape(score.shape)
         """The stratum of each state after each step: (replications, steps, states)."""
         self.score: Array = (
             np.take_along_axis(bin_means, level, 1) if criterion.score == "external" else level
@@ -92,7 +92,7 @@ class Strata:
     def _blocks(self) -> list[range]:
         items = len(self.sample.items)
         cells = (
-            max(self.score.size, self._stratum[:, 0].size * self._moved.any())
+            max(self.score.size, self._stratum[:, 0].size * bool(self._moved.any()))
             * len(self.sample.sizes)
             * self.sample.width
         )
@@ -148,13 +148,13 @@ class Strata:
         """Counts by (item, code, group x replication x stratum)."""
         groups, width = len(self.sample.sizes), len(outcome_of)
         moves = self._moved[:, items].any(axis=0)
-        staying, moving = np.flatnonzero(~moves), np.flatnonzero(moves)
+        staying, moving = np.flatnonzero(~moves).tolist(), np.flatnonzero(moves).tolist()
         counts = np.empty((len(items), width, groups * self.score.size))
-        if staying.size:
+        if staying:
             counts[staying] = crosstab(
                 self._stratum_cells, counts.shape[2], [codes[at] for at in staying], width
             )
-        if moving.size:
+        if moving:
             states = groups * self._stratum[:, 0].size
             by_state = crosstab(self._state_cells, states, [codes[at] for at in moving], width)
             for at, cells in zip(moving, by_state, strict=True):
@@ -163,7 +163,7 @@ class Strata:
         return counts
 
     def _targets(self, item: int, outcome_of: Ints) -> Ints:
-        """Where each (code, group, replication, state) goes once the item's own outcome is added."""
+        """Where each (code, group, replication, state) goes with the item's outcome added."""
         groups, (replications, strata) = len(self.sample.sizes), self.score.shape
         step = self._step_of[item][outcome_of, None] * self._moved[:, item]
         stratum = self._stratum[np.arange(replications), step]

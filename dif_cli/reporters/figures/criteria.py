@@ -8,10 +8,14 @@ from dif_cli.reporters.blocks import fraction
 from dif_cli.reporters.figures.canvas import BLUE, GRAY, ORANGE, frame
 
 
+def _sizes(row: Row) -> str:
+    return f"{row['n_reference']:,}:{row['n_focal']:,} examinees"
+
+
 def against(x: Table, y: Table, names: tuple[str, str], line: Row, classes: Table) -> Figure:
     """One set of D-DIF against another, with the equal-deviates line and the class table."""
     mean = "mean " if line["draws"] > 1 else ""
-    title = f"{line['n_reference']:,}:{line['n_focal']:,} examinees; {mean}r = {fraction(3)(line['correlation'])}"
+    title = f"{_sizes(line)}; {mean}r = {fraction(3)(line['correlation'])}"
     figure, axes = frame(title, f"D-DIF, {names[0]}", f"D-DIF, {names[1]}", 4.4)
     values = np.array([x["mh_d_dif"], y["mh_d_dif"]])
     edge = 1.1 * np.abs(values[np.isfinite(values)]).max(initial=1.5)
@@ -49,7 +53,7 @@ def _class_table(figure: Figure, classes: Table) -> None:
 def by_difficulty(rows: Table) -> Figure:
     """Formula minus rights D-DIF, with difficulty upwards as in the report's Figures 1 to 4."""
     first = next(rows.rows())
-    title = f"{first['n_reference']:,}:{first['n_focal']:,} examinees; r = {fraction(2)(first['correlation'])}"
+    title = f"{_sizes(first)}; r = {fraction(2)(first['correlation'])}"
     difference = f"D-DIF, {first['criterion_formula']} minus {first['criterion_rights']}"
     figure, axes = frame(title, difference, "Difficulty (delta)", 4.4)
     axes.axvline(0, color=GRAY, linewidth=0.6)

@@ -96,7 +96,7 @@ def flagged_first(items: Table) -> Table:
     """C items, then B items, the largest first; then the rest in test order."""
     size = np.fmax(np.abs(items["mh_d_dif"]), np.abs(items.columns.get("smd_effect", 0)))
     rank = [{"C": 0, "B": 1}.get(label[:1], 2) for label in items["ets_class"]]
-    return items.take(np.lexsort((-np.where(is_flagged(items), size, 0), rank)))
+    return items.take(np.lexsort((-np.where(is_flagged(items), size, 0), np.array(rank))))
 
 
 def decided(items: Table, name: str) -> np.ndarray:
@@ -159,9 +159,8 @@ def notes_under(part: Part, shown: Table) -> Iterator[Block]:
         (shown["ets_class_unpurified"] != shown["ets_class"]).any()
     )
     if shown.size and _is_crowded(items):
-        key += [
-            f"Tests, if significant: {', '.join(' '.join(t) for n, t in _TESTS.items() if _has(items, n))}"
-        ]
+        letters = (" ".join(test) for name, test in _TESTS.items() if _has(items, name))
+        key.append(f"Tests, if significant: {', '.join(letters)}")
     if key:
         yield Paragraph(". ".join(key), "Key")
     yield Paragraph(purification_summary(summary), "Purified")

@@ -42,7 +42,8 @@ def view(report: Report, source: str) -> Iterator[Block]:
         yield b.grid(table, [("item", "Item", str), *columns, *_DIFFERENCES, ("mark", "", str)])
         if linked:
             yield Paragraph(
-                "focal parameters are on the reference scale; a positive area and a negative STD are against the focal group",
+                "focal parameters are on the reference scale; "
+                "a positive area and a negative STD are against the focal group",
                 "Key",
             )
         if any(table["note"]):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dif_cli.model.report import Report, Table, title_of
+from dif_cli.model.report import Report, Row, Table, title_of
 from dif_cli.reporters import blocks as b
 from dif_cli.reporters.blocks import Block, Heading, Paragraph, Style
 from dif_cli.reporters.views.analyze import is_flagged
@@ -57,6 +57,11 @@ def view(report: Report, source: str) -> Iterator[Block]:
             )
 
 
+def _estimate(item: Row) -> str:
+    se = b.two_places(item["mh_d_dif_se"])
+    return " ".join(filter(None, [b.signed(item["mh_d_dif"]), se and f"({se})", item["ets_class"]]))
+
+
 def _listing(items: Table) -> Iterator[Block]:
     """Table 8, for the items that any criterion flags and for pretest items."""
     by_criterion = {name: table for (name,), table in items.split(["criterion"]).items()}
@@ -67,12 +72,7 @@ def _listing(items: Table) -> Iterator[Block]:
         return
     columns: dict[str, object] = {"item": items["item"][: len(shown)][shown]}
     for name, table in by_criterion.items():
-        columns[name] = [
-            f"{b.signed(row['mh_d_dif'])} ({b.two_places(row['mh_d_dif_se'])}) {row['ets_class']}".replace(
-                "() ", ""
-            )
-            for row in table.take(shown).rows()
-        ]
+        columns[name] = list(map(_estimate, table.take(shown).rows()))
     yield Heading("Flagged and pretest items: D-DIF (SE) and class")
     yield b.grid(
         Table(columns), [("item", "Item", str), *((name, name, str) for name in by_criterion)]
