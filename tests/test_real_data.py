@@ -181,3 +181,11 @@ def test_four_groups():
     columns |= {f"g{ours}": theirs for ours, theirs in TESTS.items()}
     for _, comparison in items.groupby("focal"):
         check(comparison, expected("pirls_groups"), columns)
+
+
+@pytest.mark.parametrize(
+    "file", sorted(p.stem for p in REAL.glob("data/*.csv") if "key" not in p.stem)
+)
+def test_init_writes_a_spec_that_runs(tmp_path, file):
+    (tmp_path / "spec.yaml").write_text(run("init", path(file)).stdout)
+    assert (dif_cli.analyze(spec=tmp_path / "spec.yaml").items.ets_class != "").all()

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from dif_cli.analysis.comparison import by_column
 from dif_cli.loaders.dataset import Dataset, load_dataset
+from dif_cli.loaders.readers import NamedFrame
 from dif_cli.model.errors import DifError
 from dif_cli.model.progress import advance
 from dif_cli.model.report import Command, Note, Report, Table, stack_tables
@@ -30,7 +31,9 @@ def report_on(command: Command, dataset: Dataset, findings: Findings) -> Report:
         structs.replace(note, source=dataset.source) for note in dataset.notes + findings.notes
     ]
     paths = (
-        () if dataset.source == "DataFrame" else (dataset.source.replace("standard input", "-"),)
+        ()
+        if dataset.source.startswith("DataFrame")
+        else (dataset.source.replace("standard input", "-"),)
     )
     return Report(
         command=command,
@@ -49,10 +52,17 @@ def report_on(command: Command, dataset: Dataset, findings: Findings) -> Report:
 
 
 def sources(data: Sequence[object], spec: AnalysisSpec) -> Sequence[object]:
-    """The files or frames given, or else the spec's."""
+    """The files or frames given, or else the spec's, each once."""
     if not data and not spec.data:
         raise DifError("No response file was given.", "Name one, as in: dif analyze responses.csv")
-    return data or spec.data
+    given = data or spec.data
+    several = len(given) > 1
+    paths = dict.fromkeys(source for source in given if isinstance(source, str))
+    frames = [source for source in given if not isinstance(source, str)]
+    return [
+        *paths,
+        *(NamedFrame(f, f"DataFrame {n}") if several else f for n, f in enumerate(frames, 1)),
+    ]
 
 
 def run_batch(

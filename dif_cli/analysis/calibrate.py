@@ -29,6 +29,7 @@ from dif_cli.statistics.distributions import chi2_tail
 
 _FREE = {"1pl": [1], "2pl": [0, 1], "3pl": [0, 1, 2]}
 _FEWEST = {"1pl": 30, "2pl": 100, "3pl": 100}
+_VAGUE = 1.0  # the standard error of a b, in SDs of ability, past which it is not linked on
 _ENOUGH = {"1pl": 200, "2pl": 500, "3pl": 1000}
 
 
@@ -180,7 +181,13 @@ def _group_tables(
     }
 
 
-def _anchor(dataset: Dataset, sound: Bools, title: str) -> Bools:
+def _anchor(
+    dataset: Dataset, sound: Bools, fits: Sequence[Calibrated], title: str
+) -> tuple[Bools, Bools]:
+    """The items to link on, and those passed over because their b is hardly known.
+
+    One nearly flat item, with b = -13, is enough to ruin the SD that mean/sigma rests on.
+    """
     items = dataset.responses.items
     anchor = sound & [not item.pretest for item in items]
     if dataset.spec.anchor:
@@ -190,7 +197,10 @@ def _anchor(dataset: Dataset, sound: Bools, title: str) -> Bools:
             f"{title}: fewer than 2 items could be calibrated in both groups and linked on.",
             "The fit may not have converged. Try a simpler --model, or a longer --anchor.",
         )
-    return np.asarray(anchor)
+    error = np.max([np.sqrt(fit.covariance[:, 1, 1]) / fit.sd for fit in fits], axis=0)
+    vague = anchor & (error > max(_VAGUE, np.sort(error[anchor])[anchor.sum() // 2]))
+    vague &= not dataset.spec.anchor
+    return np.asarray(anchor & ~vague), np.asarray(vague)
 
 
 def _compare(
@@ -199,7 +209,7 @@ def _compare(
     settings, labels = dataset.spec.calibration, comparison.labels
     names = [item.name for item in dataset.responses.items]
     sound = (reference.problems == "") & (focal.problems == "")
-    anchor = _anchor(dataset, sound, comparison.title)
+    anchor, vague = _anchor(dataset, sound, (reference.fit, focal.fit), comparison.title)
     link = mean_sigma if settings.link == "mean-sigma" else stocking_lord
     stretch, shift = link(
         reference.fit.parameters, focal.fit.parameters, anchor, stretch=settings.model != "1pl"
@@ -235,9 +245,17 @@ def _compare(
         **_group_tables(dataset, groups, labels),
         "item_curves": item_curves(*curves, names, sound).labelled(labels),
     }
-    return Findings(
-        tables, [Note("rule", f"linked by {settings.link}; tests ignore the error in linking")]
-    )
+    remarks = [Note("rule", f"linked by {settings.link}; tests ignore the error in linking")]
+    if vague.any():
+        imprecise = listing(np.array(names)[vague])
+        remarks.append(
+            Note("caution", f"{comparison.title}: b is too imprecise to link on for {imprecise}.")
+        )
+    if dataset.spec.form:
+        remarks.append(
+            Note("caution", "The power study gives every examinee every item, as one form.")
+        )
+    return Findings(tables, remarks)
 
 
 def _differences(reference: Calibrated, focal: Calibrated, settings: Calibration) -> Columns:

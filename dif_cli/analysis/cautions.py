@@ -7,11 +7,13 @@ from msgspec import structs
 
 from dif_cli.analysis.estimate import Estimates
 from dif_cli.analysis.purification import Ending
+from dif_cli.model.arrays import Bools
 from dif_cli.model.names import listing
 from dif_cli.model.report import Table
 from dif_cli.model.responses import Sample
 from dif_cli.statistics.agreement import finite_mean
-from dif_cli.statistics.description import effective_size
+from dif_cli.statistics.description import effective_size, item_rest_z
+from dif_cli.tables.tally import distinct, tally
 
 _SMALL_GROUP = 200
 _LARGE_RATE = 0.05  # a standardized difference in omitting or not reaching that is worth a note
@@ -26,6 +28,7 @@ def cautions(sample: Sample, estimates: Estimates, items: Table) -> Iterator[str
         yield f"with a group under {_SMALL_GROUP}, class A is weak evidence of no DIF."
     yield from _on_purification(estimates)
     yield from _on_matching(sample, estimates)
+    yield from _on_scores(sample, estimates, items)
     yield from _on_methods(estimates, items)
 
 
@@ -76,6 +79,32 @@ def _on_matching(sample: Sample, estimates: Estimates) -> Iterator[str]:
     ).any() and not last.procedure.anchor:
         names = listing(sample.items[at].name for at in np.flatnonzero(unshared))
         yield f"not matched on, as a group was never given them: {names}."
+
+
+def _on_scores(sample: Sample, estimates: Estimates, items: Table) -> Iterator[str]:
+    last = estimates.matchings[-1]
+    if last.criterion.score == "external":
+        return
+    if last.criterion.coarsen is None and any(item.keyed or item.top > 1 for item in sample.items):
+        falls = last.apply(lambda table: {"z": item_rest_z(table)})["z"][0] < -2
+        if falls.any():
+            names = listing(items["item"][falls])
+            yield f"weaker examinees do better on {names}. Check the key, or reversed items."
+    if sample.width > sample.not_administered and _lengths_vary(sample, last.included):
+        yield (
+            "examinees who were given different numbers of items are matched on their raw "
+            "scores, which biases D-DIF if the groups differ in that number. Give --form or "
+            "--match-on; or, if the items were offered but left, record them as blanks."
+        )
+
+
+def _lengths_vary(sample: Sample, included: Bools) -> bool:
+    """Whether examinees of one form were given different numbers of criterion items."""
+    absent = np.zeros((len(sample.items), sample.width), int)
+    absent[:, sample.not_administered] = 1
+    forms = np.zeros((1, 1), int) if sample.form is None else sample.form[None]
+    _, (form, _) = distinct([forms, tally(sample.outcomes, absent, included)])
+    return form.size > np.unique(form).size
 
 
 def _on_methods(estimates: Estimates, items: Table) -> Iterator[str]:

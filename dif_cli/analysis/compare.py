@@ -39,6 +39,9 @@ class _Run(Struct, frozen=True):
 
 
 def compare(data: Sequence[object], spec: AnalysisSpec) -> Report:
+    if spec.match_on and "external" not in spec.compare.criteria:
+        criteria = (*spec.compare.criteria, "external")
+        spec = structs.replace(spec, compare=structs.replace(spec.compare, criteria=criteria))
     if len(set(spec.compare.criteria)) < 2 and not spec.compare.subsamples:
         raise DifError("There is nothing to compare.", "Give two --criteria, or a --subsample.")
     sizes = list(dict.fromkeys(map(_parse_sizes, spec.compare.subsamples)))

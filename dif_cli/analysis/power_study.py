@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dif_cli.model.names import Names
 from dif_cli.model.report import Report, Row, Table
 from dif_cli.specs.analysis import AnalysisSpec
 from dif_cli.specs.dump import dump
@@ -38,7 +39,7 @@ def _study(parameters: Table, groups: Table, spec: AnalysisSpec, select: Row) ->
             for role, group in (("reference", reference), ("focal", focal))
         },
         "samples": _samples(reference["n"], focal["n"]),
-        "analysis": {"purification": dump(spec.purification), "classes": dump(spec.classes)},
+        "analysis": _analysis(spec, sound["item"].tolist()),
     }
     if spec.calibration.study == "estimated":
         return study
@@ -52,6 +53,19 @@ def _study(parameters: Table, groups: Table, spec: AnalysisSpec, select: Row) ->
         "truth": "any-difference",
         "grid": {"dif.b": list(spec.calibration.dif_sizes)},
     }
+
+
+def _analysis(spec: AnalysisSpec, simulated: list[str]) -> Row:
+    """The test's own rules, with lists of items spelled out since some may have been left out."""
+    names = Names(spec.items, "item", "the data")
+    lists = {"anchor": spec.anchor, "pretest": spec.pretest}
+    named = {
+        key: [spec.items[at] for at in names.select(patterns, key)]
+        for key, patterns in lists.items()
+        if patterns
+    }
+    kept = {key: [item for item in items if item in simulated] for key, items in named.items()}
+    return {"purification": dump(spec.purification), "classes": dump(spec.classes), **kept}
 
 
 def _samples(reference: int, focal: int) -> list[Row]:

@@ -5,14 +5,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 
 from dif_cli.loaders.groups import Variable
-from dif_cli.loaders.roles import FORM_NAMES, weight_columns
+from dif_cli.loaders.roles import FORM_NAMES, odd_names, weight_columns
+from dif_cli.loaders.rubrics import points_shown
 from dif_cli.loaders.sheet import Column
 from dif_cli.loaders.source import Source
 from dif_cli.model.arrays import Bools
 from dif_cli.model.errors import DifError
 from dif_cli.model.names import counted, fold, listing, quoted
 from dif_cli.model.report import Note
-from dif_cli.model.responses import NOT_ADMINISTERED, NOT_REACHED, OMITTED, Responses
+from dif_cli.model.responses import NOT_ADMINISTERED, NOT_REACHED, OMITTED, Item, Responses
 
 _KINDS = {OMITTED: "omitted", NOT_REACHED: "not reached", NOT_ADMINISTERED: "not administered"}
 
@@ -47,6 +48,8 @@ class Audit:
             for v in variables
             if v.reference_is_largest
         ]
+        if spec.scores == "ordered":
+            assumed += _scale(responses.items)
         filters = set(map(fold, spec.where))
         unused = [
             c.name for c in self._sheet.columns if c not in used and fold(c.name) not in filters
@@ -55,7 +58,7 @@ class Audit:
             *(Note("read", text) for text in self._read(responses)),
             *(Note("assumed", text) for text in assumed),
             *(Note("left out", text) for text in self._omissions(responses, variables, unused)),
-            *(Note("caution", text) for text in self._cautions(unused)),
+            *(Note("caution", text) for text in self._cautions(responses.items, unused)),
         ]
 
     def _read(self, responses: Responses) -> Iterator[str]:
@@ -92,9 +95,27 @@ class Audit:
         ]:
             yield f"keys of items that the file lacks: {listing(absent)}"
 
-    def _cautions(self, unused: Collection[str]) -> Iterator[str]:
+    def _cautions(self, items: Sequence[Item], unused: Collection[str]) -> Iterator[str]:
+        declared = self._source.spec.items or self._source.spec.key or self._source.items
+        if not declared and (
+            odd := odd_names([item.name for item in items if not item.pretest] or [""])
+        ):
+            yield f"Taken for items, though named unlike the rest: {listing(odd)}. See --items."
         for column in weight_columns(self._sheet):
             yield f"Column {quoted(column.name)} looks like sampling weights. They are not used."
         form = self._sheet.usual(FORM_NAMES)
         if form and form.name in unused and form.distinct > 1:
             yield f"Column {quoted(form.name)} is not used. If forms differ, name it with --form."
+
+
+def _scale(items: Sequence[Item]) -> Iterator[str]:
+    """The points that were read, and an end of them that looks more like one item's code."""
+    holders: dict[int, list[str]] = {}
+    for item in items:
+        for answer in () if item.keyed else item.answers:
+            if (points := points_shown(answer)) is not None:
+                holders.setdefault(points, []).append(item.name)
+    if holders:
+        ends = dict.fromkeys((min(holders), max(holders)))
+        lone = (f"; {end} is only on {holders[end][0]}" for end in ends if len(holders[end]) == 1)
+        yield f"points run from {min(holders)} to {max(holders)}{''.join(lone)}"

@@ -31,6 +31,8 @@ class _Block(NamedTuple):
     """Positions of the lines, of the wrong width, that held nothing."""
     ragged: tuple[int, int] | None
     """The position and width of the first other line of the wrong width."""
+    has_line_breaks: bool = False
+    """Whether a quoted cell runs over several lines."""
 
 
 def read_delimited(path: Path, name: str, layout: Layout) -> Sheet:
@@ -118,7 +120,8 @@ def _parse(width: int, separator: str, text: str) -> _Block:
         return _Block([], 0, [], ragged[0] if ragged else (0, 0))
     columns = table.columns if table.num_rows else []
     pieces = [Piece.of(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks()) for c in columns]
-    return _Block(pieces, table.num_rows + len(blank_lines), blank_lines, None)
+    size = table.num_rows + len(blank_lines)
+    return _Block(pieces, size, blank_lines, None, '"' in text and text.count("\n", 0, -1) >= size)
 
 
 def _read_body(
@@ -126,7 +129,7 @@ def _read_body(
 ) -> tuple[list[Column], Ints]:
     builders = [ColumnBuilder(name) for name in names]
     blank_lines: list[int] = []
-    size = 0
+    size, has_line_breaks = 0, False
     parse, threads = partial(_parse, len(names), separator), min(cores(), 8)
     for block in on_threads(parse, file.blocks(first_line, len(names)), threads):
         if block.ragged:
@@ -135,9 +138,11 @@ def _read_body(
             builder.add(piece)
         blank_lines += [size + line for line in block.blank_lines]
         size += block.size
+        has_line_breaks |= block.has_line_breaks
     numbers = np.delete(np.arange(first_row, first_row + size, dtype=np.int32), blank_lines)
     columns = [builder.finish() for builder in builders]
-    _refuse_open_quote(Sheet(file.name, columns, numbers), separator)
+    if has_line_breaks:
+        _refuse_open_quote(Sheet(file.name, columns, numbers), separator)
     pa.default_memory_pool().release_unused()
     return columns, numbers
 
@@ -157,14 +162,15 @@ def _ragged(name: str, row: int, width: int, names: Sequence[str]) -> DifError:
 
 
 def _refuse_open_quote(sheet: Sheet, separator: str) -> None:
-    """A quote left open in the last column swallows the rows below it without changing widths."""
-    last = sheet.columns[-1]
+    """A stray quote swallows the rows down to the next one, without changing any row's width."""
 
     def swallows(label: str) -> bool:
         return "\n" in label and label.count(separator) >= len(sheet.columns) - 1
 
-    if last.distinct < 10_000 and any(map(swallows, last.labels)):
-        sheet.refuse(last, last.where(swallows), "after an open quotation mark", "Close it.")
+    for column in sheet.columns:
+        sheet.refuse(
+            column, column.where(swallows), "after an open quotation mark", "Close or remove it."
+        )
 
 
 def _refuse_cut_cell(sheet: Sheet, last: Column) -> None:

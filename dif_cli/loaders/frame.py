@@ -17,8 +17,12 @@ def read_frame(frame: object, name: str) -> tuple[Sheet, str]:
         raise DifError(f"data must be a path or a pandas DataFrame, not {type(frame).__name__}.")
     limits.check_size(len(frame), frame.shape[1], name)
     digest, columns = hashlib.sha256(), []
-    for label, series in frame.items():
-        codes, values = pd.factorize(series, use_na_sentinel=False)
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    for label, series in (frame.reset_index(named) if named else frame).items():
+        try:
+            codes, values = pd.factorize(series, use_na_sentinel=False)
+        except TypeError:  # lists, say, cannot be hashed
+            codes, values = pd.factorize(series.map(str))
         plain = (
             np.where(values.isna(), "", values.astype(object))
             if values.hasnans

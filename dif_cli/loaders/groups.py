@@ -1,6 +1,6 @@
 """Who is compared with whom."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -52,24 +52,27 @@ def read_variables(
     """Each variable, with its reference chosen among the examinees who are `present`."""
     flagged = (*spec.reference, *spec.focal)
     factors = {name: _factor(sheet, name, group, flagged) for name, group in groups.items()}
-    aliases = _value_labels(sheet, groups)
-    known = Names([x for factor in factors.values() for x in factor.labels], "group", sheet.name)
-    for setting, labels in (("--reference", spec.reference), ("--focal", spec.focal)):
-        for label in labels:
-            known.find(aliases.get(label, label) if known.get(label) is None else label, setting)
+    aliases = {name: _value_labels(sheet, name, group) for name, group in groups.items()}
+    labels = [x for name, factor in factors.items() for x in (*factor.labels, *aliases[name])]
+    for setting, named in (("--reference", spec.reference), ("--focal", spec.focal)):
+        for label in named:
+            Names(labels, "group", sheet.name).find(label, setting)
     return [
-        _choose(sheet, name, factor, _with_flags(groups[name], factor, spec, aliases), present)
+        _choose(
+            sheet, name, factor, _with_flags(groups[name], factor, spec, aliases[name]), present
+        )
         for name, factor in factors.items()
     ]
 
 
-def _value_labels(sheet: Sheet, groups: dict[str, Group]) -> dict[str, str]:
-    """With one group column, its codes may stand for their SPSS or Stata labels."""
-    names = source_columns(groups)
-    return dict(sheet.column(names[0], "groups").metadata.value_labels) if len(names) == 1 else {}
+def _value_labels(sheet: Sheet, name: str, group: Group) -> Mapping[str, str]:
+    """In an SPSS or Stata file, a code may stand for its label."""
+    return {} if group.cross else sheet.column(group.column or name, "groups").metadata.value_labels
 
 
-def _with_flags(group: Group, factor: Factor, spec: AnalysisSpec, aliases: dict[str, str]) -> Group:
+def _with_flags(
+    group: Group, factor: Factor, spec: AnalysisSpec, aliases: Mapping[str, str]
+) -> Group:
     """--reference and --focal apply to each variable that has the label."""
     own = set(map(fold, factor.labels))
 
@@ -102,7 +105,8 @@ def _factor(sheet: Sheet, name: str, group: Group, flagged: Sequence[str]) -> Fa
     known = Names(factor.labels, f"{name} label", sheet.name)
     for new, members in group.pool.items():
         for member in members:
-            labels[known.find(member, f"groups.{name}.pool")] = new
+            label = _value_labels(sheet, name, group).get(member, member)
+            labels[known.find(label, f"groups.{name}.pool")] = new
     return relabel(factor.codes, labels) if group.pool else factor
 
 

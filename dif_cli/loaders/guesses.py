@@ -16,6 +16,7 @@ from dif_cli.model.arrays import spread_sample
 from dif_cli.model.errors import DifError
 from dif_cli.model.names import fold, listing
 
+_FIRST_DIGIT = {"1*": 1, "2*": 2, "3*": 3, "7*": 0}
 _USUAL_CODES = {"not_reached": ("6", "96"), "not_administered": ("7", "97")}
 
 
@@ -45,7 +46,7 @@ def layout(source: Source) -> list[Guess]:
     )
 
 
-def contents(source: Source, path: Path) -> Iterator[Guess]:
+def contents(source: Source, key: Path | None) -> Iterator[Guess]:
     sheet = source.sheet
     groups = group_columns(sheet)
     items = [sheet.column(name, "items") for name in source.items] or item_columns(
@@ -59,7 +60,17 @@ def contents(source: Source, path: Path) -> Iterator[Guess]:
                 "Add one, or cut a number in a spec.",
             )
         yield Guess("groups", [groups[0].name], "no column has a usual name for groups.")
-    answers, codes = _answers_and_codes(items)
+    diagnostic = [column for column in items if _has_two_digit_codes(column)]
+    if diagnostic:
+        rule: dict[str, Any] = {
+            "items": [column.name for column in diagnostic],
+            "credits": _FIRST_DIGIT,
+        }
+        rule["codes"] = {"omitted": ["99"], "not_reached": ["96"]}
+        yield Guess(
+            "scoring", [rule], "these look like TIMSS's codes, whose first digit is the credit."
+        )
+    answers, codes = _answers_and_codes([column for column in items if column not in diagnostic])
     if codes:
         yield Guess(
             "codes",
@@ -67,9 +78,20 @@ def contents(source: Source, path: Path) -> Iterator[Guess]:
             "these lie outside the answers, and are taken for no answer. "
             "Sort them into omitted, not_reached and not_administered.",
         )
-    scoring = _scoring(items, answers, path)
+    scoring = _scoring(items, answers, key)
     yield from scoring
     yield from _blanks(source, items, ordered=any(guess.key == "scores" for guess in scoring))
+
+
+def key_beside(path: Path) -> Path | None:
+    stem = path.name.split(".")[0]
+    names = (f"{stem}_key.csv", f"{stem.rsplit('_', 1)[0]}_key.csv", "key.csv")
+    return next((path.with_name(name) for name in names if path.with_name(name).is_file()), None)
+
+
+def _has_two_digit_codes(column: Column) -> bool:
+    texts = set(map(fold, column.labels)) - EMPTY - {"96", "99"}
+    return bool(texts) and all(len(text) == 2 and f"{text[0]}*" in _FIRST_DIGIT for text in texts)
 
 
 def _answers_and_codes(items: Sequence[Column]) -> tuple[list[str], dict[str, list[str]]]:
@@ -92,14 +114,10 @@ def _answers_and_codes(items: Sequence[Column]) -> tuple[list[str], dict[str, li
     return sorted(answers), codes
 
 
-def _scoring(items: Sequence[Column], answers: Sequence[str], path: Path) -> list[Guess]:
+def _scoring(items: Sequence[Column], answers: Sequence[str], key: Path | None) -> list[Guess]:
     if {points_shown(answer) for answer in answers} <= {0, 1}:
         return []
-    stem = path.name.split(".")[0]
-    names = (f"{stem}_key.csv", f"{stem.rsplit('_', 1)[0]}_key.csv", "key.csv")
-    if key := next(
-        (path.with_name(name) for name in names if path.with_name(name).is_file()), None
-    ):
+    if key:
         return [Guess("key", str(key.resolve()), "this key lies beside the data.")]
     if all(points_shown(answer) is not None for answer in answers):
         why = f"the values {listing(answers)} are taken for ratings or points. "

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from dif_cli.loaders.sheet import Column, Sheet
+from dif_cli.model.arrays import Bools
 from dif_cli.model.errors import DifError
 from dif_cli.model.names import counted, fold, quoted, squeezed, to_number
 
@@ -22,7 +23,7 @@ class Layout(Struct, frozen=True):
     skip_rows: int | None = None
     fixed_width: dict[str, str] = {}
     expected: Collection[str] = ()
-    """Names of which the header has one, where that is known."""
+    """Usual names in the header, where they are known."""
 
 
 def find_header(rows: Sequence[Sequence[str]], layout: Layout, name: str) -> int:
@@ -32,9 +33,10 @@ def find_header(rows: Sequence[Sequence[str]], layout: Layout, name: str) -> int
         raise DifError(f"{name}: the file is empty.", "It needs a header and a row an examinee.")
     if layout.skip_rows is not None:
         return layout.skip_rows
-    for at, cells in enumerate(filled if layout.expected else ()):
-        if len(cells) > 1 and any(squeezed(cell) in layout.expected for cell in cells):
-            return at
+    if layout.expected:
+        known = [sum(squeezed(cell) in layout.expected for cell in cells) for cells in filled]
+        if max(known) > 1:
+            return known.index(max(known))
     most = max(map(len, filled))
     at = next(at for at, row in enumerate(rows) if _fills(row, len(filled[at]), most))
     # A row of headings such as "Part 1" repeats itself; the names under it do not.
@@ -60,6 +62,7 @@ def skipped_rows(header: int) -> list[str]:
 
 def tidy(sheet: Sheet) -> Sheet:
     """Drop what is wholly empty, and refuse columns that cannot be told apart."""
+    _refuse_twins(sheet.name, [column.name for column in sheet.columns if column.name])
     columns = [c for c in sheet.columns if c.name or c.distinct > 3 or any(c.labels)]
     for place, column in enumerate(columns):
         if not column.name and place:
@@ -67,7 +70,7 @@ def tidy(sheet: Sheet) -> Sheet:
             column.name = f"after {columns[place - 1].name}"
             sheet.refuse(column, column.where(bool), "in a column that has no name", fix)
         column.name = column.name or "(row names)"
-    _refuse_twins(sheet.name, [column.name for column in columns])
+
     sheet = sheet.replaced(columns, sheet.rows).take(~_empty_rows(columns, len(sheet.rows)))
     if not len(sheet.rows):
         raise DifError(f"{sheet.name}: there is a header but no row under it.")
@@ -84,7 +87,7 @@ def _refuse_twins(source: str, names: Sequence[str]) -> None:
     raise DifError(f"{source}: two columns are named {quoted(twins[0])}.", "Rename or remove one.")
 
 
-def _empty_rows(columns: Sequence[Column], size: int) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+def _empty_rows(columns: Sequence[Column], size: int) -> Bools:
     empty = np.ones(size, bool)
     for column in sorted(columns, key=lambda column: column.distinct):
         if all(column.labels):

@@ -69,7 +69,7 @@ def _no_key(
 
 def read_item_info(path: str, items: Sequence[str]) -> tuple[Table, Input]:
     """Each item's text and content area, for the committee's report."""
-    sheet, origin = read_sheet(path, Layout(expected=ITEM_NAMES))
+    sheet, origin = read_sheet(path, Layout(expected=(*ITEM_NAMES, "text", "content")))
     names = item_names(sheet, "item,text,content")
     rows = {fold(names.cell(row)): row for row in range(len(sheet.rows))}
     text = sheet.usual(("text", "itemtext", "stem", "wording", "label"))

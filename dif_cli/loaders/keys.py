@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec import Struct
 
 from dif_cli.loaders.header import Layout
 from dif_cli.loaders.readers import read_sheet
 from dif_cli.loaders.sheet import EMPTY, Column, Sheet
 from dif_cli.model.errors import DifError
-from dif_cli.model.names import fold, listing, quoted, to_number
+from dif_cli.model.names import fold, listing, quoted, squeezed, to_number
 from dif_cli.model.report import Input
 from dif_cli.specs.analysis import AnalysisSpec, Codes
 
@@ -36,6 +37,8 @@ class Key(Struct, frozen=True):
     named: dict[str, ItemKey] = {}
     in_order: tuple[tuple[str, ...], ...] = ()
     inputs: tuple[Input, ...] = ()
+    orders: tuple[tuple[str, ...], ...] = ()
+    """The named items in the order of their rows, or of a position column, for each form."""
 
     def for_items(self, items: Sequence[str], source: str) -> dict[str, ItemKey]:
         """Each item's key, by folded name."""
@@ -59,12 +62,15 @@ class Key(Struct, frozen=True):
 
 def read_key(spec: AnalysisSpec) -> Key:
     if spec.key_file:
-        sheet, origin = read_sheet(spec.key_file, Layout(expected=_KEY_NAMES))
-        return Key(_from_sheet(sheet), inputs=(origin,))
+        sheet, origin = read_sheet(spec.key_file, Layout(expected=(*ITEM_NAMES, *_KEY_NAMES)))
+        return _from_sheet(sheet, spec.form, origin)
     if isinstance(spec.key, dict):
         answers = {n: sum((_accepted(a, n) for a in given), ()) for n, given in spec.key.items()}
-        return Key({fold(n): ItemKey(n, {EVERY_FORM: given}) for n, given in answers.items()})
-    text = (spec.key or "").strip()
+        return Key(
+            {fold(n): ItemKey(n, {EVERY_FORM: given}) for n, given in answers.items()},
+            orders=(tuple(answers),),
+        )
+    text = ",".join(spec.key) if isinstance(spec.key, tuple) else (spec.key or "").strip()
     # Commas divide answers, as in A,BD,C. Spaces may only be there for the eye: ABCDA BCDAB.
     parts = text.split(",") if "," in text else re.findall(r"\S(?:\|\S)*", text)
     return Key(in_order=tuple(_accepted(part, "the key") for part in parts))
@@ -96,19 +102,26 @@ def item_names(sheet: Sheet, example: str) -> Column:
     return column
 
 
-def _from_sheet(sheet: Sheet) -> dict[str, ItemKey]:
+def _from_sheet(sheet: Sheet, form_column: str | None, origin: Input) -> Key:
     names, answers = item_names(sheet, "item,key"), sheet.usual(_KEY_NAMES)
     if answers is None:
         raise DifError(f'{sheet.name}: no column "key".', "Start the file with item,key.")
-    form = sheet.usual(("form", "booklet"))
+    form = sheet.usual((squeezed(form_column or "form"), "form", "booklet"))
     options = sheet.usual(("options", "noptions", "choices"))
     if options:
         bad = options.where(lambda x: fold(x) not in EMPTY and to_number(x) not in range(27))
         sheet.refuse(options, bad, "expected a number of options up to 26", "Correct the cell.")
     omitted = sheet.usual(("omitted", "omittedcode"))
     not_reached = sheet.usual(("notreached", "notreachedcode"))
+    position = sheet.usual(("position", "sequence", "order"))
+    rows = (
+        np.argsort(sheet.numbers(position), kind="stable")
+        if position
+        else np.arange(len(sheet.rows))
+    )
     keys: dict[str, ItemKey] = {}
-    for row in range(len(sheet.rows)):
+    orders: dict[str, list[str]] = {}
+    for row in rows.tolist():
         name, where = names.cell(row), sheet.at(row, answers)
         count = next((int(to_number(n) or 0) for n in _given(options, row)), None)
         codes = Codes(_given(omitted, row), _given(not_reached, row))
@@ -120,7 +133,8 @@ def _from_sheet(sheet: Sheet) -> dict[str, ItemKey]:
                 "Keep one row an item, and write A|B for two right answers.",
             )
         entry.accepted[on_form] = _accepted(answers.cell(row), where)
-    return keys
+        orders.setdefault(on_form, []).append(name)
+    return Key(keys, inputs=(origin,), orders=tuple(map(tuple, orders.values())))
 
 
 def _given(column: Column | None, row: int) -> tuple[str, ...]:

@@ -31,10 +31,10 @@ def relabel(codes: Ints, labels: Sequence[str | None]) -> Factor:
 
 
 def merge_spellings(column: Column, missing: Callable[[str], bool]) -> Factor:
-    """Labels that differ in case or spacing are one, under their most common spelling."""
+    """Labels that differ in case, spacing or a last period are one, as most often spelled."""
     names = column.metadata.value_labels
     shown = [None if missing(label) else names.get(label, label) for label in column.labels]
-    keys = [label and fold(label) for label in shown]
+    keys = [label and (fold(label).removesuffix(".") or label) for label in shown]
     spelling: dict[str | None, str | None] = {}
     for place in np.argsort(-np.bincount(column.codes), kind="stable").tolist():
         spelling.setdefault(keys[place], shown[place])
@@ -75,11 +75,11 @@ def _refuse_stray(
 
 def crossed(factors: Sequence[Factor], where: str) -> tuple[Ints, list[tuple[str, ...]]]:
     """A code for each combination of labels that occurs (-1 if one is missing), and theirs."""
-    codes = np.zeros(len(factors[0].codes), np.intp)
-    combinations: list[tuple[str, ...]] = [()]
-    for factor in factors:
+    codes: Ints = factors[0].codes
+    combinations: list[tuple[str, ...]] = [(label,) for label in factors[0].labels]
+    for factor in factors[1:]:
         size = len(factor.labels)
-        joint = np.where((codes < 0) | (factor.codes < 0), -1, codes * size + factor.codes)
+        joint = np.where((codes < 0) | (factor.codes < 0), -1, codes * np.intp(size) + factor.codes)
         used = np.flatnonzero(np.bincount(joint + 1)[1:])
         limits.check(len(used), limits.GROUP_LABELS, "combinations", where, "Pool some labels.")
         combinations = [(*combinations[at // size], factor.labels[at % size]) for at in used]

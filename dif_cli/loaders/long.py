@@ -1,12 +1,12 @@
 """Files with a row for each response, turned into a row for each examinee."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
 from msgspec import Struct
 
-from dif_cli.loaders.labels import first_rows, merge_spellings
+from dif_cli.loaders.labels import first_rows, merge_spellings, read_labels
 from dif_cli.loaders.roles import EXAMINEE_NAMES
 from dif_cli.loaders.sheet import Column, Sheet, narrow
 from dif_cli.model import limits
@@ -38,14 +38,16 @@ def recognize_long(sheet: Sheet) -> Long | None:
     return None
 
 
-def pivot(sheet: Sheet, layout: Long, needed: Collection[str]) -> Pivot:
-    """One row an examinee. The `needed` columns, folded, must not vary within an examinee."""
+def pivot(sheet: Sheet, layout: Long, by: Sequence[str], needed: Collection[str]) -> Pivot:
+    """A row for each examinee and `by` subset, within which the `needed` columns must not vary."""
     ids, names = (
         sheet.column(layout.examinee, "long.examinee"),
         sheet.column(layout.item, "long.item"),
     )
     answers = sheet.column(layout.response, "long.response")
     person, item = (_identities(sheet, column) for column in (ids, names))
+    for name in by:
+        person = _within(person, read_labels(sheet, sheet.column(name, "--by")))
     limits.check(len(item.labels), limits.ITEMS, "items", sheet.name, "Split the file.")
     limits.check_size(len(person.labels), len(item.labels), sheet.name)
     first = first_rows(person)
@@ -67,6 +69,13 @@ def _identities(sheet: Sheet, column: Column) -> Factor:
     factor = merge_spellings(column, lambda label: not label)
     sheet.refuse(column, factor.codes < 0, "but every row needs one", "Mend or remove the row.")
     return factor
+
+
+def _within(person: Factor, subset: Factor) -> Factor:
+    """An examinee who is in two subsets counts as two."""
+    pairs = person.codes * np.int64(len(subset.labels) + 1) + subset.codes
+    found, codes = np.unique(pairs, return_inverse=True)
+    return Factor(("",) * len(found), codes)
 
 
 def _is_constant(

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from dif_cli.loaders.header import Layout
-from dif_cli.loaders.keys import item_names
+from dif_cli.loaders.keys import ITEM_NAMES, item_names
 from dif_cli.loaders.readers import read_sheet
 from dif_cli.loaders.rows import filter_rows
 from dif_cli.loaders.sheet import Column, Sheet
@@ -39,7 +39,7 @@ class ParameterFile(Struct, frozen=True):
 
 
 def read_parameters(path: str, select: Mapping[str, str]) -> ParameterFile:
-    sheet, origin = read_sheet(path, Layout(expected=("b", "breference", "bfocal")))
+    sheet, origin = read_sheet(path, Layout(expected=(*ITEM_NAMES, *map(squeezed, PARAMETERS))))
     sheet = filter_rows(sheet, {name: [value] for name, value in select.items()})
     names = item_names(sheet, "item,a,b,c")
     found = {name: sheet.usual([squeezed(name)]) for name in (*PARAMETERS, "scale", "options")}

@@ -4,10 +4,12 @@ import hashlib
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from threading import Event
+from typing import NamedTuple
 
 from dif_cli.loaders.header import Layout, tidy
 from dif_cli.loaders.sheet import Sheet
@@ -25,17 +27,25 @@ READERS = {
 }
 
 
+class NamedFrame(NamedTuple):
+    """One of several DataFrames in a batch."""
+
+    frame: object
+    name: str
+
+
 def read_sheet(source: object, layout: Layout) -> tuple[Sheet, Input]:
     """A path, `-` for standard input, or a DataFrame, as a tidy table."""
     if not isinstance(source, str):
         from dif_cli.loaders.frame import read_frame
 
-        sheet, digest = read_frame(source, "DataFrame")
+        sheet, digest = read_frame(
+            *(source if isinstance(source, NamedFrame) else (source, "DataFrame"))
+        )
         return tidy(sheet), Input(sheet.name, digest)
     name = "standard input" if source == "-" else source
     try:
-        with _as_file(source) as path, ThreadPoolExecutor(1) as aside:
-            hashing = aside.submit(sha256, path)
+        with _as_file(source) as path, _hashing(path) as hashing:
             return tidy(_reader(path, layout)(path, name, layout)), Input(name, hashing.result())
     except FileNotFoundError:
         folder = Path(source).parent
@@ -47,9 +57,23 @@ def read_sheet(source: object, layout: Layout) -> tuple[Sheet, Input]:
         raise DifError(f"{name}: cannot be read: {error.strerror or error}.") from None
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+@contextmanager
+def _hashing(path: Path) -> Iterator[Future[str]]:
+    """The file's SHA-256, computed beside the reading and given up if the file is refused."""
+    over = Event()
+
+    def sha256() -> str:
+        digest = hashlib.sha256()
+        with path.open("rb") as file:
+            while not over.is_set() and (block := file.read(1 << 22)):
+                digest.update(block)
+        return digest.hexdigest()
+
+    with ThreadPoolExecutor(1) as aside:
+        try:
+            yield aside.submit(sha256)
+        finally:
+            over.set()
 
 
 def _reader(path: Path, layout: Layout) -> Reader:

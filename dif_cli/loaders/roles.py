@@ -20,9 +20,10 @@ EXAMINEE_NAMES = (
 FORM_NAMES = ("form", "booklet", "formid", "bookletid", "idbook", "testform", "version")
 _GROUP_WORDS = {"group", "subgroup", "gender", "sex", "itsex", "ethnicity", "race", "country"}
 _WEIGHT_WORDS = {"weight", "weights", "wt", "wgt", "totwgt", "houwgt", "senwgt", "wfstuwt"}
-# Title I and Section 504 are flags for students, in spite of their numbers.
-_NEVER_ITEMS = {"id", "age", "total", "sum", "grade", "year", "school", "title", "plan", "pv"}
-_NEVER_ITEMS |= {"section", *FORM_NAMES, *_WEIGHT_WORDS, *_GROUP_WORDS}
+
+_NEVER_ITEMS = {"id", "age", "total", "sum", "grade", "year", "school", "title", "pv"}
+_NEVER_ITEMS |= {*FORM_NAMES, *_WEIGHT_WORDS, *_GROUP_WORDS}
+_STUDENT_FLAGS = re.compile(r"(is|has|sec|section|plan)504|504plan|l[12]")  # numbered, yet no items
 _ANSWER = re.compile(r"true|false|[a-z]|[a-h]{2,6}|[a-h]([ ,;]+[a-h])+")
 
 
@@ -61,8 +62,26 @@ def item_columns(sheet: Sheet, taken: Collection[Column], codes: Collection[str]
         return _largest_family(numbered)
     if 2 * len(likely.intersection(numbered)) <= len(likely):
         return [column for column in candidates if column in likely]
-    stems = {_stem(column.name) for column in numbered if column in likely}
-    return [column for column in numbered if _stem(column.name) in stems]
+    family = Counter(_stem(column.name) for column in numbered if column in likely)
+    flags = {
+        c
+        for c in numbered
+        if _STUDENT_FLAGS.fullmatch(squeezed(c.name)) and family[_stem(c.name)] < 3
+    }
+    return [column for column in numbered if _stem(column.name) in family and column not in flags]
+
+
+def odd_names(items: Sequence[str]) -> list[str]:
+    """Items that may be none: named unlike nearly all the rest, or as another's name and a word."""
+    starts = [re.split(r"\d", fold(name))[0] for name in items]
+    counts, names = Counter(starts), set(map(words, items))
+    one_family = max(counts.values()) >= 0.7 * len(items)
+    pairs = zip(items, starts, strict=True)
+    return [
+        name
+        for name, start in pairs
+        if (one_family and counts[start] == 1) or words(name)[:-1] in names
+    ]
 
 
 @lru_cache(maxsize=1024)

@@ -33,8 +33,11 @@ def points_shown(text: str) -> int | None:
 
 def ordered_scale(texts: Iterable[str]) -> range:
     """The test's points, from the lowest up to the first gap: what lies past it may be a code."""
-    values = {value for value in map(points_shown, texts) if value is not None and value >= 0}
-    low = high = min(values, default=0)
+    values = {value for value in map(points_shown, texts) if value is not None}
+    low = high = min((value for value in values if value >= 0), default=0)
+    # A scale may run from -2 or lower through 0, but -1 alone is as likely a code.
+    while low <= 0 and {-1, -2, low - 1} <= values and low > -limits.CATEGORIES // 2:
+        low -= 1
     while high + 1 in values and high - low < limits.CATEGORIES - 1:
         high += 1
     return range(low, high + 1)
@@ -79,11 +82,13 @@ def option_alphabet(keys: Iterable[str], texts: Iterable[str], most: int) -> fro
     """
     keyed = {character for key in keys if is_option(key) for character in key}
     chosen, alphabet = {text for text in texts if len(text) == 1}, set(keyed)
-    for order in (ascii_lowercase[:11], digits[1 : max([5, most]) + 1]):
+    for order in (ascii_lowercase[: max(11, most)], digits[1 : max(5, most) + 1]):
         last = max((at for at, option in enumerate(order) if option in keyed), default=-1)
         while last >= 0 and order[last + 1 : last + 2] in chosen:
             last += 1
         alphabet.update(order[: last + 1])
+    for pair in ({"t", "f"}, {"y", "n"}):
+        alphabet.update(pair if keyed & pair and chosen >= pair else ())
     if keyed & set(digits):
         alphabet.update(digits[1 : int(max(keyed & set(digits))) + 1])
     return frozenset(alphabet)

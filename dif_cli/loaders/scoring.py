@@ -61,7 +61,7 @@ def code_meanings(codes: Codes) -> dict[str, int]:
     }
     meanings: dict[str, int] = {}
     for kind, values in kinds.items():
-        for value in values:
+        for value in (part for listed in values for part in listed.split(",")):
             if meanings.setdefault(fold(value), kind) != kind:
                 raise DifError(f"codes: {quoted(value)} has two meanings.", "Keep one.")
     return meanings

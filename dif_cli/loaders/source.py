@@ -11,6 +11,7 @@ from dif_cli.loaders.response_string import split_response_string
 from dif_cli.loaders.rows import filter_rows
 from dif_cli.loaders.sheet import Sheet
 from dif_cli.model.arrays import Ints
+from dif_cli.model.errors import DifError
 from dif_cli.model.names import fold
 from dif_cli.model.report import Input
 from dif_cli.specs.analysis import AnalysisSpec
@@ -39,18 +40,21 @@ def read_source(data: object, spec: AnalysisSpec) -> Source:
         (name for name in spec.fixed_width if fold(name) in ("responses", "answers")), None
     )
     if strings := spec.response_string or usual:
-        split = split_response_string(sheet, strings, [entry.name for entry in key.named.values()])
+        split = split_response_string(sheet, strings, key, spec)
         items = tuple(column.name for column in split.columns[len(sheet.columns) - 1 :])
         return structs.replace(source, sheet=split, items=items)
     long = spec.long or recognize_long(sheet)
     if long is None:
         return source
+    if key.in_order:
+        cause = f"{sheet.name}: a long file's items have no one order for a string of answers."
+        raise DifError(cause, "Give the key as a file with columns item,key.")
     if spec.long is None:
         sheet.remarks.append(
             f"a row is one response ({long.examinee}, {long.item}, {long.response})"
         )
-    needed = [*source_columns(declared_groups(sheet, spec)), *spec.by, spec.form, spec.match_on]
-    wide = pivot(sheet, long, {fold(name) for name in needed if name})
+    needed = [*source_columns(declared_groups(sheet, spec)), spec.form, spec.match_on]
+    wide = pivot(sheet, long, spec.by, {fold(name) for name in needed if name})
     spec = structs.replace(spec, long=long)
     return structs.replace(
         source, sheet=wide.sheet, spec=spec, items=wide.items, sequence=wide.sequence

@@ -41,14 +41,22 @@ def starter_spec(path: str) -> str:
         raise DifError("init needs a file, which its spec then names.")
     found = guesses.layout(read_source(path, load_analysis(None, {})))
     source = read_source(path, load_analysis(_values(found), {}))
-    found += guesses.contents(source, Path(path))
-    dataset = load_dataset(path, load_analysis(_values(found), {}))
+    try:
+        dataset, found = _tried(
+            path, [*found, *guesses.contents(source, guesses.key_beside(Path(path)))]
+        )
+    except DifError:  # the key beside it may be another file's
+        dataset, found = _tried(path, [*found, *guesses.contents(source, None)])
     lines = [_Line("data", str(Path(path).resolve()), ""), *_decided(dataset, found)]
     lines += [_Line(g.key, g.value, f"CHECK: {g.why}") for g in found if g.key != "groups"]
     body = "\n".join(_as_yaml(line) for line in lines)
     return (
         f"# Run with: dif analyze -c THIS_FILE. Paths are relative to this file.\n{body}{_DEFAULTS}"
     )
+
+
+def _tried(path: str, found: list[Guess]) -> tuple[Dataset, list[Guess]]:
+    return load_dataset(path, load_analysis(_values(found), {})), found
 
 
 def _values(found: Sequence[Guess]) -> dict[str, Any]:

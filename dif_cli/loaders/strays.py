@@ -9,7 +9,7 @@ from dif_cli.loaders.rubrics import is_option, points_shown
 from dif_cli.loaders.sheet import Column, Sheet
 from dif_cli.model.arrays import Ints
 from dif_cli.model.errors import DifError
-from dif_cli.model.names import counted, fold, listing, quoted
+from dif_cli.model.names import counted, fold, listing, quoted, to_number
 
 
 class Stray(Struct, frozen=True):
@@ -61,6 +61,8 @@ def _fixes(stray: Stray, value: str) -> list[str]:
     number = points_shown(text)
     if stray.keyed and number in (0, 1):
         return ["If the file is already scored, leave out the key.", code]
+    if stray.keyed and to_number(text) is not None and (number is None or 10 <= number < 90):
+        return ["If the answer is written in, give the item 0 under `options` in the key.", code]
     if stray.keyed or value in stray.column.metadata.missing:
         return [code, "Otherwise correct the cell."]
     if number is not None and 0 <= number < 100:

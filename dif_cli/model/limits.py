@@ -3,6 +3,7 @@
 from dif_cli.model.errors import DifError
 
 RESPONSES = 2_000_000_000  # examinees times items; each is held in one byte
+ROWS = 200_000_000
 ITEMS = 10_000
 COLUMNS = ITEMS + 2_000  # room for ids, groups and other columns beside the items
 GROUP_LABELS = 200
@@ -31,3 +32,4 @@ def check_size(rows: float, columns: int, where: str) -> None:
     check(columns, COLUMNS, "columns", where, f"Split the file: a run takes {ITEMS:,} items.")
     responses = rows * max(columns - 10, 1)
     check(responses, RESPONSES, "responses or more", where, "Split the file or draw a sample.")
+    check(rows, ROWS, "rows or more", where, "Split the file or draw a sample.")

@@ -52,7 +52,7 @@ def as_text(value: object) -> str:
 
 def quoted(text: str) -> str:
     """Users' text inside a message, cut to a readable length."""
-    return f'"{text}"' if len(text) <= 40 else f'"{text[:37]}..."'
+    return printable(f'"{text}"' if len(text) <= 40 else f'"{text[:37]}..."')
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

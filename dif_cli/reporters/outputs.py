@@ -1,6 +1,7 @@
 """What `-o PATH` writes."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -38,18 +39,38 @@ def write_outputs(
 ) -> None:
     check_outputs(paths)
     contents: dict[Path, bytes] = {}
+    earlier: list[Path] = []
+
     for path in paths:
         if is_folder(path):
             contents |= _folder(report, Path(path), figures)
+            earlier += _written_before(Path(path), report.command)
         else:
             contents[Path(path)] = render(report, Path(path).suffix.lower())
+    stale = set(earlier) - set(contents)
     # A folder's own spec.yaml can be run into that folder again, as nothing changes in it.
     for spec in specs:
         same = (path for path in contents if path.exists() and path.samefile(spec))
         if (twin := next(same, None)) and contents[twin] == spec.read_bytes():
             del contents[twin]
-    data = [Path(path) for spec in report.specs for path in spec.get("data", ())]
-    write_files(contents, [*specs, *data, *(Path(origin.path) for origin in report.inputs)])
+    inputs = [*specs, *map(Path, _paths_read(report))]
+    write_files(contents, inputs)
+    for old in stale:
+        if not any(old.resolve() == read.resolve() for read in inputs):
+            old.unlink(missing_ok=True)
+
+
+def _paths_read(report: Report) -> set[str]:
+    """A batch's failed files too."""
+    data = {path for spec in report.specs for path in spec.get("data", ())}
+    return data | {origin.path for origin in report.inputs}
+
+
+def _written_before(folder: Path, command: str) -> list[Path]:
+    """This command's last files in a folder. Left there, an old figure would pass for a new one."""
+    listed = folder / f".{command}-files"
+    names = listed.read_text("utf-8", "replace").split() if listed.is_file() else []
+    return [folder / name for name in names if re.fullmatch(r"(figures/)?[\w-]+\.\w+", name)]
 
 
 def _folder(report: Report, folder: Path, figures: str) -> dict[Path, bytes]:
@@ -58,9 +79,7 @@ def _folder(report: Report, folder: Path, figures: str) -> dict[Path, bytes]:
     from dif_cli.reporters.figures.catalog import figure_files
 
     files = {f"{name}.csv": table_text(table).encode() for name, table in report.tables.items()}
-    read = {origin.path for origin in report.inputs} | {
-        p for s in report.specs for p in s.get("data", ())
-    }
+    read = _paths_read(report)
     specs = [
         {key: _relocated(v, read, folder) if key in _HOLD_PATHS else v for key, v in s.items()}
         for s in report.specs
@@ -69,6 +88,7 @@ def _folder(report: Report, folder: Path, figures: str) -> dict[Path, bytes]:
     for name, spec in report.extra_specs.items():
         files[name] = yaml_text([spec], f"A power study of this test: dif simulate {name}").encode()
     files |= {f"figures/{name}": content for name, content in figure_files(report, figures)}
+    files[f".{report.command}-files"] = "\n".join(files).encode()
     return {folder / name: content for name, content in files.items()}
 
 

@@ -19,7 +19,7 @@ from dif_cli.model.yaml_text import yaml_text
 from dif_cli.simulation.item_bank import BankReader
 from dif_cli.simulation.respond import respond
 from dif_cli.simulation.world import World, build_world, sample_sizes
-from dif_cli.specs.analysis import SpecSource
+from dif_cli.specs.analysis import AnalysisSpec, SpecSource
 from dif_cli.specs.study import Study, load_studies
 
 _ENDINGS = (".csv", ".csv.gz", ".parquet")
@@ -53,11 +53,9 @@ def _table(responses: Responses, names: Sequence[str], sizes: tuple[int, int]) -
     ]
     header = ["id", "group", _OUTSIDE][: len(columns)]
     for item, codes in zip(responses.items, responses.codes[0], strict=True):
-        blank = len(item.answers)
+        blank = codes >= len(item.answers)
         columns.append(
-            pa.DictionaryArray.from_arrays(
-                np.minimum(codes, blank).view(np.int8), [*item.answers, ""]
-            )
+            pa.DictionaryArray.from_arrays(codes.view(np.int8) * ~blank, item.answers, blank)
         )
     return pa.table(columns, [*header, *names])
 
@@ -88,13 +86,11 @@ def _encode(table: Any, ending: str) -> bytes:
 def _companions(
     study: Study, world: World, names: Sequence[str], path: Path, stem: str
 ) -> dict[Path, bytes]:
-    """A key and an analysis spec, unless the file speaks for itself."""
+    """A key and an analysis spec, unless the file needs neither."""
     keyed, blanks = world.guesses.any(), world.omitting or world.timing
-    pretest = any(item.pretest for item in world.items)
     numbered = all(any(map(str.isdigit, name)) for name in names)
-    if numbered and not (
-        keyed or blanks or pretest or world.polytomous.any() or world.outside_reliability
-    ):
+    usual = numbered and study.spec.analysis == AnalysisSpec() and not world.polytomous.any()
+    if usual and not (keyed or blanks):
         return {}
     spec, files = {"data": path.name, "items": list(names), **study.dumped()["analysis"]}, {}
     if keyed:

@@ -11,7 +11,7 @@ import numpy as np
 from dif_cli.irt import ability
 from dif_cli.loaders.blanks import fill_blanks, mark_not_reached
 from dif_cli.model.arrays import Bytes, Floats, logistic
-from dif_cli.model.responses import BLANK, OMITTED, Responses
+from dif_cli.model.responses import BLANK, NOT_ADMINISTERED, OMITTED, Responses
 from dif_cli.simulation.world import Group, World
 from dif_cli.specs.simulation import Omitting, Timing
 
@@ -100,6 +100,7 @@ def _run_out_of_time(
 
 def _read_blanks(world: World, codes: Bytes) -> None:
     """The analysis sees only blanks, and reads them as it would in a file."""
+    codes[:, codes.min(axis=0) == BLANK] = NOT_ADMINISTERED  # who answered nothing is left out
     for section in world.sections:
         mark_not_reached(codes, section, np.arange(codes.shape[1]), world.trailing)
     fill_blanks(codes, OMITTED)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field, structs
 
 from dif_cli.model.errors import DifError
+from dif_cli.model.names import fold
 from dif_cli.model.settings import (
     Count,
     CriterionName,
@@ -40,6 +41,13 @@ class Group(Struct, frozen=True, omit_defaults=True):
     cross: Labels = ()
     cut: tuple[float, ...] = ()
     pool: dict[str, Labels] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.cross and (self.cut or self.column):
+            raise ValueError("`cross` cannot be combined with `cut` or `column`")
+        pooled = [fold(label) for labels in self.pool.values() for label in labels]
+        if len(set(pooled)) < len(pooled):
+            raise ValueError("a label is in two pools")
 
 
 class Codes(Struct, frozen=True, omit_defaults=True):
@@ -110,7 +118,7 @@ class AnalysisSpec(Procedure, frozen=True, kw_only=True):
     items: Patterns = ()
     pretest: Patterns = ()
     sections: tuple[Patterns, ...] | dict[str, tuple[Patterns, ...]] = ()
-    key: str | dict[str, Labels] | None = None
+    key: str | Labels | dict[str, Labels] | None = None
     options: Options | dict[str, Options] | None = None
     codes: Codes = Codes()
     scoring: tuple[Scoring, ...] = ()

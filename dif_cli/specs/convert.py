@@ -67,8 +67,9 @@ class _Converter:
         return self.document.error(place, f"{name or 'the spec'} {cause}", *hints)
 
     def _list(self, raw: Any, kind: Any, place: Place) -> tuple[Any, ...]:
-        if isinstance(raw, str) and get_origin(kind) is Literal:
-            raw = raw.split(",")
+        texts = raw if isinstance(raw, list) else [raw]
+        if get_origin(kind) is Literal and all(isinstance(text, str) for text in texts):
+            raw = [name for text in texts for name in text.split(",")]
         if not isinstance(raw, list):
             return (self.value(raw, kind, place),)
         return tuple(self.value(entry, kind, (*place, at)) for at, entry in enumerate(raw))

@@ -21,7 +21,7 @@ def key_name(key: str) -> str:
 
 def plain(value: object) -> Any:
     """A Python value as YAML would give it: mappings, lists and text."""
-    if isinstance(value, Mapping):
+    if hasattr(value, "items"):  # a mapping, or a pandas Series
         return {as_text(key): plain(entry) for key, entry in value.items()}
     if isinstance(value, str | bytes | os.PathLike) or not isinstance(value, Iterable):
         return None if value is None else as_text(value)

@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from dif_cli.model.arrays import Floats, ratio, share
-from dif_cli.model.counts import FOCAL, REFERENCE, Moments
+from dif_cli.model.arrays import Floats, dot, ratio, share
+from dif_cli.model.counts import FOCAL, REFERENCE, CountTable, Moments
 from dif_cli.statistics.distributions import normal_quantile
 
 
@@ -45,3 +45,22 @@ def describe(moments: Moments) -> Description:
 def delta_difficulty(proportion_right: Floats) -> Floats:
     """13 - 4 z(p), the ETS scale (Pomplun et al., 1992). Higher is harder; NaN at 0 and 1."""
     return np.array([13 - 4 * normal_quantile(p) for p in proportion_right.tolist()])
+
+
+def item_rest_z(table: CountTable) -> Floats:
+    """The item's correlation with the rest of the matching score, times the root of n.
+
+    Far below 0, weaker examinees do better on it. NaN if either does not vary.
+    """
+    points = np.arange(table.counts.shape[-1])
+    counts, rest = table.counts.sum(axis=-2), table.score[..., None] - points
+    flat = (*counts.shape[:-2], -1)
+    weight = counts.reshape(flat)
+    x, y = (np.broadcast_to(values, counts.shape).reshape(flat) for values in (points, rest))
+    x, y = (
+        values - share(dot(weight, values), weight.sum(axis=-1))[..., None] for values in (x, y)
+    )
+    return ratio(
+        dot(weight, x * y),
+        np.sqrt(share(dot(weight, x * x) * dot(weight, y * y), weight.sum(axis=-1))),
+    )

@@ -69,12 +69,22 @@ def corrected_rmwsd(table: CountTable, by_stratum: Contrast) -> Floats:
     return np.asarray(np.sqrt(np.maximum(square, 0)))
 
 
+def _inverse(information: Floats) -> Floats:
+    """By Gram-Schmidt, leaving out a power that adds nothing where scores are fewer than three."""
+    inverse = np.zeros_like(information)
+    for power, unit in enumerate(np.eye(3)):
+        new = unit - dot(inverse, information[..., None, power, :])
+        norm = dot(new, information[..., power, :])
+        useful = norm > 1e-12 * information[..., 0, 0]
+        inverse += new[..., None] * (new / np.where(useful, norm, np.inf)[..., None])[..., None, :]
+    return inverse
+
+
 def _smoothed_square(sums: Floats) -> Floats:
     """From the sums of h, h d, h^2 v and w times each power of the score."""
     hankel = np.add.outer(np.arange(3), np.arange(3))
     information, noise, weight = (sums[..., term, :][..., hankel] for term in (0, 2, 3))
-    # The ridge gives the pseudo-inverse's result where fewer than three scores hold both groups.
-    inverse = np.linalg.inv(information + 1e-12 * (1 + information[..., :1, :1]) * np.eye(3))
+    inverse = _inverse(information)
     fitted = inverse @ sums[..., 1, :3, None]
     excess = fitted * fitted.swapaxes(-1, -2) - inverse @ noise @ inverse
     return np.asarray((weight * excess).sum(axis=(-2, -1)))
