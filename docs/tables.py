@@ -50,7 +50,7 @@ def spray_asymptotic():
     show("Tables 4-6", table[(published.rmwsd >= 0.1).to_numpy()])
     print(
         "\nLargest gaps:",
-        {name: round((published[x] - ours[y]).abs().max(), 4) for name, (x, y) in pairs.items()},
+        {name: f"{(published[x] - ours[y]).abs().max():.4f}" for name, (x, y) in pairs.items()},
     )
 
 
@@ -89,7 +89,8 @@ def corrected_rmwsd():
         ]
     )
     items = items.query(
-        "n_reference == n_focal and n_focal in (250, 500) and statistic in ('std_p_dif', 'rmwsd_corrected')"
+        "n_reference == n_focal and n_focal in (250, 500) "
+        "and statistic in ('std_p_dif', 'rmwsd_corrected')"
     )
     show(
         "Crossing items",
@@ -138,7 +139,8 @@ def pomplun():
         rows = read(f"{gap}_gap_full", "difficulty").query("sample == 'full'")
         slope = np.polyfit(rows.delta, rows.difference, 1)[0]
         print(
-            f"\n{gap} gap: r {rows.correlation.iloc[0]:.2f}, slope {slope:.3f}, largest {rows.difference.abs().max():.2f}"
+            f"\n{gap} gap: r {rows.correlation.iloc[0]:.2f}, slope {slope:.3f}, "
+            f"largest {rows.difference.abs().max():.2f}"
         )
     agreement = read("sample_size", "agreement")
     show(

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from dif_cli.loaders.sheet import Column, narrow
-from dif_cli.model.arrays import Ints
+from dif_cli.model.arrays import Ints, look_up
 
 
 class Piece(NamedTuple):
@@ -52,7 +52,7 @@ class ColumnBuilder:
         row = offset = 0
         for (dtype, size), new_code in zip(self._shapes, maps, strict=True):
             block = np.frombuffer(self._codes, dtype, size, offset)
-            new_code.take(block, out=codes[row : row + size], mode="clip")
+            codes[row : row + size] = look_up(new_code, block)
             row, offset = row + size, offset + block.nbytes
         self._codes, self._dictionaries = bytearray(), []
         return Column(self.name, codes, len(merged), merged.to_pylist)

@@ -95,14 +95,14 @@ def build_dataset(source: Source, need_groups: bool) -> Dataset:
         Subset(x, np.flatnonzero(present & (subset == at))) for at, x in enumerate(combinations)
     ]
     subsets = [subset for subset in subsets if subset.rows.size]
-    crowds = [v.factor.rows(label) for v in variables for label in (v.reference, *v.focal) if label]
+    crowds = (v.factor.rows(label) for v in variables for label in (v.reference, *v.focal) if label)
     design = Design(
         sheet,
         columns,
         form,
         _in_item_order(source, columns),
         [subset.rows for subset in subsets],
-        [rows for rows in crowds if len(rows) >= max(spec.min_group, 20)],
+        (rows for rows in crowds if len(rows) >= max(spec.min_group, 20)),
     )
     assumed = resolve_blanks(codes, design, spec)
     responses = Responses(items, codes[None], form, None if external is None else external[None])

@@ -1,6 +1,6 @@
 """The test's design (forms, sections, positions) applied to a file's blanks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -25,7 +25,7 @@ class Design(Struct, frozen=True):
     form: Factor | None
     sequence: Ints | None
     subsets: Sequence[Ints]
-    groups: Sequence[Ints]
+    groups: Iterable[Ints]
     """The rows of each subset and of each group, less those who answered nothing."""
 
 
@@ -85,7 +85,7 @@ def _timed_sections(design: Design, spec: AnalysisSpec, size: int) -> list[tuple
         ]
     places = [design.sheet.names.find(name, "items") for name in names.names]
     in_file = [] if design.form or spec.long else np.argsort(places).tolist()
-    everyone = np.arange(size)
+    everyone = np.arange(size, dtype=np.int32)
     return [(section, everyone) for section in section_members(names, spec.sections, in_file)]
 
 

@@ -132,7 +132,7 @@ def _choose(sheet: Sheet, name: str, factor: Factor, group: Group, present: Bool
         raise DifError(f"{sheet.name}: the reference group of {name} cannot be a focal group too.")
     focal = focal or [x for x, n in zip(factor.labels, sizes, strict=True) if n and x != reference]
     by_size = group.reference is None and not usual and len(others) > 1
-    factor = Factor(factor.labels, np.where(present, factor.codes, -1).astype(np.int16))
+    factor = Factor(factor.labels, np.where(present, factor.codes, -1).astype(np.int16, copy=False))
     if (place := sheet.names.get(name)) is not None:
         name = sheet.columns[place].name
     return Variable(name, factor, reference, tuple(dict.fromkeys(focal)), by_size)

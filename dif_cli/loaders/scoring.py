@@ -11,7 +11,7 @@ from dif_cli.loaders.long import ABSENT
 from dif_cli.loaders.sheet import EMPTY, Column, Sheet
 from dif_cli.loaders.strays import Stray, explain
 from dif_cli.model import limits
-from dif_cli.model.arrays import Bytes, Ints
+from dif_cli.model.arrays import Bytes, Ints, look_up
 from dif_cli.model.errors import DifError
 from dif_cli.model.names import Names, fold, listing, quoted
 from dif_cli.model.responses import (
@@ -21,7 +21,6 @@ from dif_cli.model.responses import (
     OMITTED,
     Factor,
     Item,
-    recode,
 )
 from dif_cli.specs.analysis import AnalysisSpec, Codes
 
@@ -115,7 +114,7 @@ class _Scorer:
         parts = list(self._rubrics(plan))
         for rows, rubric in parts:
             table = [self._code(plan, label, rubric, places) for label in column.labels]
-            out[rows] = _look_up(table, column.codes[rows])
+            out[rows] = look_up(np.array(table, np.uint8), column.codes[rows])
             if _STRAY in table and (found := np.flatnonzero(out == _STRAY)).size:
                 self.strays.append(Stray(column, found, rubric.expected, rubric.keyed))
                 return Item(column.name)
@@ -155,12 +154,6 @@ class _Scorer:
             raise DifError(cause, "Name the data's form column with --form.")
         usual = key.accepted.get(EVERY_FORM, ())
         return [(self.form.rows(x), key.accepted.get(fold(x), usual)) for x in self.form.labels]
-
-
-def _look_up(table: list[int], codes: Ints) -> Bytes:
-    if codes.dtype == np.uint8:
-        return recode(codes.view(np.uint8), np.frombuffer(bytes(table).ljust(256), np.uint8))
-    return np.array(table, np.uint8)[codes]
 
 
 def score_items(

@@ -39,19 +39,18 @@ class TextFile:
     def blocks(self, first_line: int, columns: int) -> Iterator[str]:
         """The text from `first_line` on, cut between rows, so that blocks parse on their own."""
         length = min(max(1 << 21, columns << 12), 1 << 25)
-        block = "".join(self.head[first_line:]) + self._text.read(length)
-        rows = 0
-        while block:
-            block += self._line()
+        start = "".join(self.head[first_line:])
+        rows_per_character, characters = 0.0, 0
+        while block := "".join([start, self._text.read(length), self._line()]):
             block += self._rest_of_quoted_cell(block)
-            self.ends_mid_line = not block.endswith("\n")
-            rows += block.count("\n")
-            done = self._raw.tell()
+            start, self.ends_mid_line = "", not block.endswith("\n")
             # The whole is judged from the part read, so a file far too large is refused at once.
-            limits.check_size(max(rows, 0.8 * rows * self._size / done), columns, self.name)
+            rows_per_character = rows_per_character or block.count("\n") / len(block)
+            characters, done = characters + len(block), self._raw.tell()
+            whole = characters * max(1, 0.8 * self._size / done)
+            limits.check_size(0.95 * rows_per_character * whole, columns, self.name)
             advance(f"Reading {self.name}", done, self._size)
             yield block
-            block = self._text.read(length)
 
     def _rest_of_quoted_cell(self, block: str) -> str:
         rest = ""

@@ -56,3 +56,11 @@ def join_columns(parts: Sequence[Columns], axis: int = -1) -> Columns:
     if len(parts) == 1:
         return parts[0]
     return {name: np.concatenate([part[name] for part in parts], axis) for name in parts[0]}
+
+
+def look_up(table: Array, codes: Array) -> Array:
+    """`table[codes]`. numpy would widen one-byte codes to eight bytes first, at twice the time."""
+    if not table.dtype == codes.dtype == np.uint8:
+        return table.take(codes)
+    translated = codes.tobytes().translate(table.tobytes()[:256].ljust(256))
+    return np.frombuffer(translated, np.uint8).reshape(codes.shape)

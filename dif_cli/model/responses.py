@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from dif_cli.model.arrays import Array, Bools, Bytes, Floats, Ints
+from dif_cli.model.arrays import Bools, Bytes, Floats, Ints
 from dif_cli.model.names import Names
 
 BLANK = 252
@@ -79,7 +79,7 @@ class Sample(Struct, frozen=True):
 
     @property
     def group(self) -> Ints:
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+        return np.repeat(np.arange(len(self.sizes), dtype=np.int16), self.sizes)
 
     @property
     def omitted(self) -> int:
@@ -100,9 +100,3 @@ class Sample(Struct, frozen=True):
     @property
     def operational(self) -> Bools:
         return np.array([not item.pretest for item in self.items])
-
-
-def recode(codes: Bytes, table: Array) -> Bytes:
-    """`table[codes]` for a 256-entry table, without numpy's detour through 8-byte indices."""
-    translated = codes.tobytes().translate(table.astype(np.uint8).tobytes())
-    return np.frombuffer(translated, np.uint8).reshape(codes.shape)

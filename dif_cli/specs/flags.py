@@ -66,7 +66,7 @@ FLAGS = (
     Flag("Matching", "passes", "N", "Purification passes. Default: 1.", "purification.passes"),
     Flag("Matching", "remove", "CLASS", "What purification removes: C (default), B or significant.",
          "purification.remove"),
-    Flag("Matching", "add_back", "BOOL", "false keeps a removed item's earlier result.",
+    Flag("Matching", "add_back", "yes|no", "no keeps a removed item's earlier result.",
          "purification.add_back"),
     Flag("Matching", "adjust", "METHOD", "Adjust p-values across items: holm or bh."),
     Flag("Analysis", "criterion", "NAME",

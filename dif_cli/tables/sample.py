@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import structs
 
-from dif_cli.model.arrays import Array, Bytes, Ints
-from dif_cli.model.responses import OMITTED, Item, Responses, Sample, recode
+from dif_cli.model.arrays import Array, Bytes, Ints, look_up
+from dif_cli.model.responses import OMITTED, Item, Responses, Sample
 
 
 def outcome_table(item: Item, levels: int) -> Array:
@@ -37,7 +37,7 @@ def score_rows(responses: Responses, rows: Ints | slice, sizes: tuple[int, ...])
     for at, item in enumerate(items):
         codes = chosen(responses, at, rows)
         scored = item.credits == tuple(range(len(item.credits))) and codes.max() < levels
-        outcomes[at] = codes if scored else recode(codes, outcome_table(item, levels))
+        outcomes[at] = codes if scored else look_up(outcome_table(item, levels), codes)
         width = max(width, int(outcomes[at].max()) + 1)
     form = responses.form.codes[rows] if responses.form else None
     external = None if responses.external is None else responses.external[:, rows]

@@ -12,10 +12,10 @@ from math import prod
 
 import numpy as np
 
-from dif_cli.model.arrays import Array, Bools, Bytes, Floats, Ints
+from dif_cli.model.arrays import Array, Bools, Bytes, Floats, Ints, look_up
 from dif_cli.model.counts import CountTable
 from dif_cli.model.errors import DifError
-from dif_cli.model.responses import OMITTED, Sample, recode
+from dif_cli.model.responses import OMITTED, Sample
 from dif_cli.model.settings import Procedure
 from dif_cli.tables.criteria import Criterion, round_half_up, weights
 from dif_cli.tables.external import quantile_bins
@@ -23,7 +23,7 @@ from dif_cli.tables.sample import chosen, outcome_table
 from dif_cli.tables.tally import crosstab, distinct, tally
 
 LEFT_OUT = -1
-_CELLS_AT_ONCE = 3_000_000
+_CELLS_AT_ONCE, _BLOCKS_KEPT = 3_000_000, 5
 
 
 class Strata:
@@ -74,8 +74,8 @@ class Strata:
         return np.moveaxis(counts.reshape(shape), 0, -1).astype(float)
 
     def scored(self) -> Iterator[CountTable]:
-        """The table of points earned, in blocks of items. A single block is kept for reuse."""
-        if len(self._blocks) == 1:
+        """The table of points earned, in blocks of items. A few blocks are kept for reuse."""
+        if len(self._blocks) <= _BLOCKS_KEPT:
             return iter(self._whole)
         return self.tables(self._points_of_outcomes())
 
@@ -114,9 +114,9 @@ class Strata:
     def choices(self, item: int) -> CountTable:
         """One item's table by answer given. The last response is no answer, counted as wrong."""
         sample, answers = self.sample, len(self.sample.items[item].answers)
-        dense = np.arange(256)
+        dense = np.arange(256, dtype=np.uint8)
         dense[OMITTED:] = answers + np.arange(3)
-        codes = recode(chosen(sample.source, item, sample.rows), dense)
+        codes = look_up(dense, chosen(sample.source, item, sample.rows))
         outcomes = outcome_table(sample.items[item], sample.levels)[[*range(answers), -3, -2, -1]]
         blanks = [r if r == LEFT_OUT else answers for r in self._points_of_outcomes()[-3:]]
         return self._table(
@@ -184,9 +184,10 @@ class Strata:
 
     def _cells(self, places: Ints, size: int) -> Ints:
         """Each examinee's position in a table of groups by replications by places."""
-        rows = self.sample.group * len(places) + np.arange(len(places))[:, None]
-        cells = rows * size + places
-        return np.asarray(cells, np.min_scalar_type(cells.max()))
+        kind = np.min_scalar_type(len(self.sample.sizes) * len(places) * size)
+        first = (size * np.arange(len(self.sample.sizes) * len(places))).astype(kind)
+        by_examinee = first.reshape(-1, len(places)).T.repeat(self.sample.sizes, axis=1)
+        return by_examinee + places.astype(kind)
 
 
 def _external(sample: Sample) -> Floats:

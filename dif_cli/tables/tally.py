@@ -16,7 +16,9 @@ def tally(outcomes: Bytes, weights: Ints, included: Bools) -> Ints:
 
     Counting matches in bytes is many times quicker than looking each weight up.
     """
-    total = np.zeros(outcomes[:, 0].shape, np.int64)
+    # Twice the largest sum must fit, for rounding. Mixed option counts can make a unit large.
+    kind = np.int32 if np.abs(weights).max(axis=1).sum() < 1 << 29 else np.int64
+    total = np.zeros(outcomes[:, 0].shape, kind)
     step = min(max(_CELLS_AT_ONCE // total.size, 8), 255)
     for outcome, by_item in enumerate(weights.T):
         for weight in set(by_item.tolist()) - {0}:
@@ -26,7 +28,7 @@ def tally(outcomes: Bytes, weights: Ints, included: Bools) -> Ints:
                 block = slice(start, start + step)
                 hits = outcomes[:, block] == wanted[:, block, None]
                 matches += hits.view(np.uint8).sum(axis=1, dtype=np.uint8)
-            total += np.int64(weight) * matches
+            total += kind(weight) * matches
     return total
 
 
@@ -50,11 +52,11 @@ def distinct(keys: Sequence[Ints]) -> tuple[Ints, list[Ints]]:
     packed += span * np.arange(shape[0])[:, None]
     present = np.zeros(shape[0] * span, bool)
     present[packed] = True
-    ranks = present.reshape(shape[0], span).cumsum(axis=1) - 1
+    ranks = present.reshape(shape[0], span).cumsum(axis=1, dtype=np.int32) - 1
     numbers = ranks.take(packed)
     # One element that has each number stands for it.
     example = np.zeros((shape[0], ranks[:, -1].max() + 1), np.intp)
-    np.put_along_axis(example, numbers, np.arange(shape[1])[None], axis=1)
+    np.put_along_axis(example, numbers, np.arange(shape[1], dtype=np.int32)[None], axis=1)
     return numbers, [np.take_along_axis(np.broadcast_to(k, shape), example, axis=1) for k in keys]
 
 

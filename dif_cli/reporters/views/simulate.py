@@ -20,17 +20,29 @@ _ESTIMATES: list[tuple[str, str, Style]] = [
     ("bias", "Bias", b.number("+.3f")),
     ("rank_correlation", "Rank r", b.fraction(2)),
 ]
-_SHOWN_ONLY_IN_FILES = ("mh_d_dif_se",)
+_ONLY_IN_FILES = ("mh_d_dif_se",)
+_NOT_IN_A_GRID = ("mh_odds_ratio", "mh_p", "std_p_dif", "rmwsd", "rmwsd_corrected", "liu_agresti")
 
 
 def view(report: Report, source: str) -> Iterator[Block]:
+    own = report.main.take(report.main["study"] == source)
+    brief = len(own.split([name for name in own.columns if "." in name or name in report.keys])) > 2
+    if brief:
+        yield Paragraph(
+            "for a grid, classes, D-DIF and further methods; -o has every statistic", "Shown"
+        )
     for part in parts(report, source):
         varied = [name for name in part["summary"].columns if name.startswith("analysis.")]
         for values, summary in part["summary"].split(varied).items():
             labels = part.labels | dict(zip(varied, values, strict=True))
             yield Heading(condition_title(labels))
-            yield from _condition(summary, labels, part["power"])
+            yield from _condition(summary.take(_shown(summary, brief)), labels, part["power"])
         yield from _agreement(part)
+
+
+def _shown(summary: Table, brief: bool) -> list[int]:
+    hidden = _ONLY_IN_FILES + _NOT_IN_A_GRID * brief
+    return [row for row, name in enumerate(summary["statistic"]) if name not in hidden]
 
 
 def _condition(summary: Table, labels: Row, power: Table) -> Iterator[Block]:
@@ -40,7 +52,7 @@ def _condition(summary: Table, labels: Row, power: Table) -> Iterator[Block]:
         f"{first['n_biased']} truly biased. Sizes are reference:focal."
     )
     rows = with_sizes(Table.stack([_class_c(summary), summary]))
-    rows = rows.take(~np.isin(rows["statistic"], _SHOWN_ONLY_IN_FILES))
+
     rows = Table.stack(_first_named(own) for own in rows.split(["statistic"]).values())
     yield b.grid(
         rows, [("statistic", "Statistic", str), ("sizes", "Sizes", str), *_FLAGS, *_ESTIMATES]
