@@ -227,7 +227,7 @@ def test_limits(tmp_path):
     with pytest.raises(DifError, match="10,001 items; the limit is 10,000"):
         analyze(pd.DataFrame(np.ones((2, 10_001), int)).add_prefix("q").assign(group="a"))
     with saved(tmp_path, rasch(20_000, 0, items=100).to_csv()).open("r+b") as file:
-        file.truncate(3 * limits.RESPONSES)  # sparse: only its first block is ever read
+        file.truncate(4 * limits.RESPONSES)  # sparse: only its first block is ever read
     with pytest.raises(DifError, match="responses or more; the limit is 2,000,000,000"):
         analyze(tmp_path / "data.csv")
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:

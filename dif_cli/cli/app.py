@@ -10,16 +10,14 @@ from dif_cli.cli.options import (
     READING,
     Config,
     DataFiles,
-    FigureFormat,
-    Figures,
-    Outputs,
-    Printed,
+    Delivery,
     Quiet,
     Severity,
     SpecFiles,
+    with_delivery,
     with_flags,
 )
-from dif_cli.cli.session import FLAGGED, Delivery, deliver, guarded, say
+from dif_cli.cli.session import FLAGGED, deliver, guarded, say
 
 app = Typer(
     no_args_is_help=True,
@@ -27,7 +25,6 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Start with: dif analyze responses.csv",
 )
-_SVG = FigureFormat.svg
 
 
 def _print_version(asked: bool) -> None:
@@ -46,14 +43,12 @@ def dif(
 
 
 @app.command()
+@with_delivery
 @with_flags("Analysis", "Matching", *READING)
 def analyze(
+    to: Delivery,
     data: DataFiles = None,
     config: Config = None,
-    output: Outputs = None,
-    printed: Printed = None,
-    figures: Figures = _SVG,
-    quiet: Quiet = False,
     fail_on: Annotated[
         Severity | None,
         Option(
@@ -65,54 +60,33 @@ def analyze(
     **flags: Any,
 ) -> None:
     """DIF statistics and ETS classes for every item and comparison."""
-    to = Delivery(output, printed, figures, quiet)
     report = deliver(lambda: dif_cli.analyze(data, config, **flags), to)
     if fail_on and any(label[:1] >= fail_on for label in report.main["ets_class"]):
         raise Exit(FLAGGED)
 
 
 @app.command()
+@with_delivery
 @with_flags("Compare", "Matching", *READING)
-def compare(
-    data: DataFiles = None,
-    config: Config = None,
-    output: Outputs = None,
-    printed: Printed = None,
-    figures: Figures = _SVG,
-    quiet: Quiet = False,
-    **flags: Any,
-) -> None:
+def compare(to: Delivery, data: DataFiles = None, config: Config = None, **flags: Any) -> None:
     """The same data under several matching criteria or sample sizes."""
-    deliver(
-        lambda: dif_cli.compare(data, config, **flags), Delivery(output, printed, figures, quiet)
-    )
+    deliver(lambda: dif_cli.compare(data, config, **flags), to)
 
 
 @app.command()
+@with_delivery
 @with_flags("Calibration", *READING)
-def calibrate(
-    data: DataFiles = None,
-    config: Config = None,
-    output: Outputs = None,
-    printed: Printed = None,
-    figures: Figures = _SVG,
-    quiet: Quiet = False,
-    **flags: Any,
-) -> None:
+def calibrate(to: Delivery, data: DataFiles = None, config: Config = None, **flags: Any) -> None:
     """Item parameters for each group on one scale; with -o FOLDER/, a power study to run."""
-    deliver(
-        lambda: dif_cli.calibrate(data, config, **flags), Delivery(output, printed, figures, quiet)
-    )
+    deliver(lambda: dif_cli.calibrate(data, config, **flags), to)
 
 
 @app.command()
+@with_delivery
 @with_flags("Study")
 def simulate(
+    to: Delivery,
     specs: SpecFiles,
-    output: Outputs = None,
-    printed: Printed = None,
-    figures: Figures = _SVG,
-    quiet: Quiet = False,
     jobs: Annotated[
         int | None,
         Option("--jobs", "-j", metavar="N", min=1, max=1024, help="Cores to use. Default: all."),
@@ -128,22 +102,16 @@ def simulate(
     """A Monte Carlo study. With -o FOLDER/, the same command resumes after an interruption."""
     from dif_cli.reporters.outputs import is_folder
 
-    folder = next(filter(is_folder, output or []), None)
+    folder = next(filter(is_folder, to.outputs or []), None)
     flags |= {"jobs": jobs, "scheduler": scheduler, "keep_replications": keep_replications}
-    to = Delivery(output, printed, figures, quiet)
     deliver(lambda: dif_cli.simulate(specs, resume_in=folder, **flags), to)
 
 
 @app.command()
-def asymptotic(
-    specs: SpecFiles,
-    output: Outputs = None,
-    printed: Printed = None,
-    figures: Figures = _SVG,
-    quiet: Quiet = False,
-) -> None:
+@with_delivery
+def asymptotic(to: Delivery, specs: SpecFiles) -> None:
     """The true DIF of a simulation spec's items."""
-    deliver(lambda: dif_cli.asymptotic(specs), Delivery(output, printed, figures, quiet))
+    deliver(lambda: dif_cli.asymptotic(specs), to)
 
 
 @app.command()

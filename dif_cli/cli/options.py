@@ -1,13 +1,14 @@
 """The options that commands share."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import Annotated, TypeVar
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from typer import Argument, Option
 
-from dif_cli.specs.flags import FLAGS, Section
+from dif_cli.specs.flags import FLAGS, Flag, Section
 
 Command = TypeVar("Command", bound=Callable[..., None])
 READING: tuple[Section, ...] = ("Groups", "Items and scoring", "File")
@@ -78,30 +79,49 @@ Quiet = Annotated[
 ]
 
 
+def _add_parameters(command: Command, added: Sequence[Parameter], replacing: str) -> Command:
+    """typer reads a command's options from its signature."""
+    own = signature(command)
+    kept = [p for p in own.parameters.values() if p.name != replacing]
+    command.__signature__ = own.replace(parameters=[*kept, *added])  # type: ignore[attr-defined]
+    return command
+
+
 def with_flags(*sections: Section) -> Callable[[Command], Command]:
     """Give a command the flags of these sections, in place of its `**flags`."""
 
-    def decorate(command: Command) -> Command:
-        signature = inspect.signature(command)
-        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-        added = [
-            inspect.Parameter(
-                flag.name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=Option(
-                    None,
-                    f"--{flag.name.replace('_', '-')}",
-                    metavar=flag.metavar,
-                    help=flag.help,
-                    rich_help_panel=section,
-                ),
-                annotation=list[str] | None if flag.repeat else str | None,
-            )
-            for section in sections
-            for flag in FLAGS
-            if flag.section == section
-        ]
-        command.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
-        return command
+    def parameter(flag: Flag) -> Parameter:
+        option = Option(
+            None,
+            f"--{flag.name.replace('_', '-')}",
+            metavar=flag.metavar,
+            help=flag.help,
+            rich_help_panel=flag.section,
+        )
+        kind = list[str] | None if flag.repeat else str | None
+        return Parameter(flag.name, Parameter.KEYWORD_ONLY, default=option, annotation=kind)
 
-    return decorate
+    added = [parameter(flag) for section in sections for flag in FLAGS if flag.section == section]
+    return lambda command: _add_parameters(command, added, "flags")
+
+
+class Delivery(NamedTuple):
+    """Where the results go. Each field is an option of every command that reports."""
+
+    outputs: Outputs = None
+    printed: Printed = None
+    figures: Figures = FigureFormat.svg
+    quiet: Quiet = False
+
+
+def with_delivery(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the output options, which it receives together as `to`."""
+
+    @wraps(command)
+    def delivering(**arguments: Any) -> None:
+        command(to=Delivery(*(arguments.pop(name) for name in Delivery._fields)), **arguments)
+
+    added = [
+        p.replace(kind=Parameter.KEYWORD_ONLY) for p in signature(Delivery).parameters.values()
+    ]
+    return _add_parameters(delivering, added, "to")

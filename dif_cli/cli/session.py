@@ -2,14 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
-from msgspec import Struct
 from typer import Exit
 
-from dif_cli.cli.options import Format
+from dif_cli.cli.options import Delivery, Format
 from dif_cli.cli.progress import showing_progress
 from dif_cli.model.errors import DifError
 from dif_cli.model.names import printable
@@ -19,15 +18,6 @@ if TYPE_CHECKING:
     from dif_cli.model.report import Report
 
 FLAGGED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-
-
-class Delivery(Struct, frozen=True):
-    """Where the results go."""
-
-    outputs: Sequence[str] | None
-    printed: Format | None
-    figures: str
-    quiet: bool
 
 
 def say(text: str | bytes, stream: TextIO) -> None:

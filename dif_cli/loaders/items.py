@@ -36,6 +36,11 @@ def choose_items(
         ]
     if not columns:
         raise _no_items(sheet)
+    if len(columns) == 1 and not spec.match_on:
+        raise DifError(
+            f"{sheet.name}: {quoted(columns[0].name)} is the only item; a score needs more.",
+            "Name all the items with --items, or give --match-on. A long file needs an id column.",
+        )
     limits.check(len(columns), limits.ITEMS, "items", sheet.name, "Choose fewer with --items.")
     keys = key.for_items([column.name for column in columns], sheet.name)
     mapped = {sheet.columns[at] for at in scoring}
