@@ -66,12 +66,10 @@ def _fixes(stray: Stray, value: str) -> list[str]:
     if stray.keyed or value in stray.column.metadata.missing:
         return [code, "Otherwise correct the cell."]
     if number is not None and 0 <= number < 100:
-        return [
-            code,
-            "If these are option numbers, give --key; if ratings or partial credit, "
-            "--scores ordered, or `scoring` in a spec where points have gaps.",
-            "If the column is not an item, choose the items with --items.",
-        ]
+        scale = "If these are option numbers, give --key; if ratings or partial credit, "
+        scale += "--scores ordered, or `scoring` in a spec where points have gaps."
+        likeliest = [scale, code] if number <= 5 else [code, scale]
+        return [*likeliest, "If the column is not an item, choose the items with --items."]
     if is_option(text):
         return ["If these are the options chosen, give the right ones with --key.", code]
     return ["Correct the cell, or give words their points under `scoring` in a spec.", code]

@@ -84,7 +84,10 @@ def _folder(report: Report, folder: Path, figures: str) -> dict[Path, bytes]:
         {key: _relocated(v, read, folder) if key in _HOLD_PATHS else v for key, v in s.items()}
         for s in report.specs
     ]
-    files["spec.yaml"] = yaml_text(specs, f"Repeats the run: dif {report.command}").encode()
+    given = "" if report.command in ("simulate", "asymptotic") else "-c "
+    files["spec.yaml"] = yaml_text(
+        specs, f"Repeats the run: dif {report.command} {given}spec.yaml"
+    ).encode()
     for name, spec in report.extra_specs.items():
         files[name] = yaml_text([spec], f"A power study of this test: dif simulate {name}").encode()
     files |= {f"figures/{name}": content for name, content in figure_files(report, figures)}

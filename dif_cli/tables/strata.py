@@ -187,7 +187,7 @@ class Strata:
         kind = np.min_scalar_type(len(self.sample.sizes) * len(places) * size)
         first = (size * np.arange(len(self.sample.sizes) * len(places))).astype(kind)
         by_examinee = first.reshape(-1, len(places)).T.repeat(self.sample.sizes, axis=1)
-        return by_examinee + places.astype(kind)
+        return np.asarray(by_examinee + places.astype(kind))
 
 
 def _external(sample: Sample) -> Floats:

@@ -151,7 +151,8 @@ def item_grid(shown: Table, items: Table, alpha: float) -> Grid:
 
 def notes_under(part: Part, shown: Table) -> Iterator[Block]:
     items, summary = part["items"], next(part["comparisons"].rows())
-    if hidden := int((items["ets_class"] != "").sum() - (shown["ets_class"] != "").sum()):
+    hidden = int((items["ets_class"] != "").sum() - (shown["ets_class"] != "").sum())
+    if hidden and shown.size:
         yield Paragraph(
             f"{counted(hidden, 'item')} of class A (see -o or --format csv)", "Not shown"
         )
