@@ -40,7 +40,7 @@ def report_on(command: Command, dataset: Dataset, findings: Findings) -> Report:
         tables=findings.tables,
         notes=tuple(notes),
         specs=(dump_analysis(structs.replace(dataset.spec, data=paths), command),),
-        inputs=dataset.inputs,
+        inputs=(dataset.origin.result(), *dataset.other_inputs),
         keys=(
             "source",
             *map(by_column, dataset.subsets[0].labels),

@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Sequence
+from concurrent.futures import Future
 
 import numpy as np
 from msgspec import Struct, structs
@@ -43,7 +44,8 @@ class Dataset(Struct, frozen=True):
     spec: AnalysisSpec
     """With what was decided from the file filled in."""
     notes: list[Note]
-    inputs: tuple[Input, ...]
+    origin: Future[Input]
+    other_inputs: tuple[Input, ...]
     item_info: Table
 
 
@@ -108,11 +110,13 @@ def build_dataset(source: Source, need_groups: bool) -> Dataset:
     responses = Responses(items, codes[None], form, None if external is None else external[None])
     notes = audit.notes(responses, variables, taken | set(columns), assumed)
     resolved = _resolve(spec, groups, variables, columns)
-    info, inputs = Table({}), source.inputs
+    info, inputs = Table({}), source.key.inputs
     if spec.item_info:
         info, origin = read_item_info(spec.item_info, resolved.items)
         inputs = (*inputs, origin)
-    return Dataset(sheet.name, responses, variables, subsets, resolved, notes, inputs, info)
+    return Dataset(
+        sheet.name, responses, variables, subsets, resolved, notes, source.origin, inputs, info
+    )
 
 
 def _columns_with_a_role(

@@ -88,4 +88,4 @@ def read_item_info(path: str, items: Sequence[str]) -> tuple[Table, Input]:
     def cells(column: Column | None) -> list[str]:
         return [column.cell(rows[fold(item)]) if column else "" for item in known]
 
-    return Table({"item": known, "text": cells(text), "content": cells(content)}), origin
+    return Table({"item": known, "text": cells(text), "content": cells(content)}), origin.result()

@@ -63,7 +63,7 @@ class Key(Struct, frozen=True):
 def read_key(spec: AnalysisSpec) -> Key:
     if spec.key_file:
         sheet, origin = read_sheet(spec.key_file, Layout(expected=(*ITEM_NAMES, *_KEY_NAMES)))
-        return _from_sheet(sheet, spec.form, origin)
+        return _from_sheet(sheet, spec.form, origin.result())
     if isinstance(spec.key, dict):
         answers = {n: sum((_accepted(a, n) for a in given), ()) for n, given in spec.key.items()}
         return Key(

@@ -66,7 +66,7 @@ def read_parameters(path: str, select: Mapping[str, str]) -> ParameterFile:
     ]
     used = {names, model, section, *found.values(), *step_columns}
     unused = [c.name for c in sheet.columns if c not in used and fold(c.name) not in _HARMLESS]
-    return ParameterFile(entries, origin, unused)
+    return ParameterFile(entries, origin.result(), unused)
 
 
 def _graded(sheet: Sheet, model: Column | None) -> np.ndarray:

@@ -4,17 +4,19 @@ import hashlib
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
+from io import BufferedReader
 from pathlib import Path
-from threading import Event
 from typing import NamedTuple
 
 from dif_cli.loaders.header import Layout, tidy
 from dif_cli.loaders.sheet import Sheet
 from dif_cli.model.errors import DifError
 from dif_cli.model.names import suggestion
+from dif_cli.model.parallel import in_background
 from dif_cli.model.report import Input
 
 Reader = Callable[[Path, str, Layout], Sheet]
@@ -34,19 +36,26 @@ class NamedFrame(NamedTuple):
     name: str
 
 
-def read_sheet(source: object, layout: Layout) -> tuple[Sheet, Input]:
-    """A path, `-` for standard input, or a DataFrame, as a tidy table."""
+def read_sheet(source: object, layout: Layout) -> tuple[Sheet, Future[Input]]:
+    """A path, `-` for standard input, or a DataFrame, as a tidy table.
+
+    Its hash is computed on another core, while the caller goes on.
+    """
     if not isinstance(source, str):
         from dif_cli.loaders.frame import read_frame
 
         sheet, digest = read_frame(
             *(source if isinstance(source, NamedFrame) else (source, "DataFrame"))
         )
-        return tidy(sheet), Input(sheet.name, digest)
+        return tidy(sheet), in_background(partial(Input, sheet.name, digest))
     name = "standard input" if source == "-" else source
     try:
-        with _as_file(source) as path, _hashing(path) as hashing:
-            return tidy(_reader(path, layout)(path, name, layout)), Input(name, hashing.result())
+        with _as_file(source) as path:
+            sheet = tidy(_reader(path, layout)(path, name, layout))
+            origin = in_background(partial(_hashed, path.open("rb"), name))
+            if path != Path(source):  # a pipe's copy is about to go
+                origin.result()
+            return sheet, origin
     except FileNotFoundError:
         folder = Path(source).parent
         beside = [str(path) for path in folder.glob("*.*")] if folder.is_dir() else []
@@ -57,23 +66,12 @@ def read_sheet(source: object, layout: Layout) -> tuple[Sheet, Input]:
         raise DifError(f"{name}: cannot be read: {error.strerror or error}.") from None
 
 
-@contextmanager
-def _hashing(path: Path) -> Iterator[Future[str]]:
-    """The file's SHA-256, computed beside the reading and given up if the file is refused."""
-    over = Event()
-
-    def sha256() -> str:
-        digest = hashlib.sha256()
-        with path.open("rb") as file:
-            while not over.is_set() and (block := file.read(1 << 22)):
-                digest.update(block)
-        return digest.hexdigest()
-
-    with ThreadPoolExecutor(1) as aside:
-        try:
-            yield aside.submit(sha256)
-        finally:
-            over.set()
+def _hashed(file: BufferedReader, name: str) -> Input:
+    digest = hashlib.sha256()
+    with file:
+        while block := file.read(1 << 22):  # large, so that the thread seldom waits for its turn
+            digest.update(block)
+    return Input(name, digest.hexdigest())
 
 
 def _reader(path: Path, layout: Layout) -> Reader:

@@ -1,5 +1,7 @@
 """A response file in any layout, as a table with a row an examinee and a column an item."""
 
+from concurrent.futures import Future
+
 from msgspec import Struct, structs
 
 from dif_cli.loaders.groups import declared_groups, source_columns
@@ -22,7 +24,7 @@ class Source(Struct, frozen=True):
     spec: AnalysisSpec
     """With the layout filled in, where it was recognized."""
     key: Key
-    inputs: tuple[Input, ...]
+    origin: Future[Input]
     filtered: int
     """How many rows `where` left out."""
     items: tuple[str, ...] = ()
@@ -35,7 +37,7 @@ def read_source(data: object, spec: AnalysisSpec) -> Source:
     layout = Layout(spec.sheet, spec.encoding, spec.skip_rows, spec.fixed_width)
     sheet, origin = read_sheet(data, layout)
     rows, sheet = len(sheet.rows), filter_rows(sheet, spec.where)
-    source = Source(sheet, spec, key, (origin, *key.inputs), rows - len(sheet.rows))
+    source = Source(sheet, spec, key, origin, rows - len(sheet.rows))
     usual = next(
         (name for name in spec.fixed_width if fold(name) in ("responses", "answers")), None
     )

@@ -42,3 +42,10 @@ def on_threads(work: Callable[[In], Out], tasks: Iterable[In], threads: int) -> 
         return
     with ThreadPoolExecutor(threads) as pool:
         yield from in_order(pool, work, chain(first, tasks), 2 * threads)
+
+
+def in_background(work: Callable[[], Out]) -> Future[Out]:
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future

@@ -1,8 +1,9 @@
 """Running conditions on this machine's cores or on a Dask cluster."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -73,8 +74,18 @@ def _executor(running: Running) -> Iterator[tuple[Executor, int]]:
     # Once it has freed a block this large, glibc reuses memory between batches rather than return
     # it to the system and fault it in again, which took a fifth of a study's time.
     np.empty(30_000_000, np.uint8)
-    with ThreadPoolExecutor(jobs) as pool:
+    with _single_threaded_blas(), ThreadPoolExecutor(jobs) as pool:
         yield pool, 4 * jobs
+
+
+def _single_threaded_blas() -> AbstractContextManager[object]:
+    """Its threads would contend with ours. The command line never starts them."""
+    if os.environ.get("OPENBLAS_NUM_THREADS") == "1":
+        return nullcontext()
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1)
+    return limit
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from dif_cli.tables.sample import chosen, outcome_table
 from dif_cli.tables.tally import crosstab, distinct, tally
 
 LEFT_OUT = -1
-_CELLS_AT_ONCE, _BLOCKS_KEPT = 3_000_000, 5
+_CELLS_AT_ONCE = 3_000_000
 
 
 class Strata:
@@ -74,8 +74,8 @@ class Strata:
         return np.moveaxis(counts.reshape(shape), 0, -1).astype(float)
 
     def scored(self) -> Iterator[CountTable]:
-        """The table of points earned, in blocks of items. A few blocks are kept for reuse."""
-        if len(self._blocks) <= _BLOCKS_KEPT:
+        """The table of points earned, in blocks of items. A single block is kept for reuse."""
+        if len(self._blocks) == 1:
             return iter(self._whole)
         return self.tables(self._points_of_outcomes())
 
