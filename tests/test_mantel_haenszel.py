@@ -16,7 +16,7 @@ from dif_cli.model.counts import CountTable, Moments
 from dif_cli.model.settings import Classes
 from dif_cli.statistics.ets import class_names, ets_level
 from dif_cli.statistics.mantel_haenszel import extreme_table_p, mantel_haenszel
-from dif_cli.statistics.standardization import contrast, corrected_rmwsd
+from dif_cli.statistics.standardization import contrast, corrected_rmwsd, zero_filled
 
 STRATA = st.lists(st.tuples(*[st.integers(1, 60)] * 4), min_size=1, max_size=8)
 
@@ -135,7 +135,7 @@ def test_standardization_by_hand():
     assert_allclose(
         [contrast(moments).mean, contrast(moments).root_mean_square], [[-1 / 16], [1 / 8]]
     )
-    assert_allclose(contrast(moments, zero_fill=True).mean, [0.2 * -0.25 + 0.2 * 0.5])
+    assert_allclose(zero_filled(contrast(moments), moments).mean, [0.2 * -0.25 + 0.2 * 0.5])
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 40)] * 4), max_size=9))

@@ -1,6 +1,7 @@
 """Running a command on each of several files, and joining the results in one report."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -8,6 +9,7 @@ from dif_cli.analysis.comparison import by_column
 from dif_cli.loaders.dataset import Dataset, load_dataset
 from dif_cli.loaders.readers import NamedFrame
 from dif_cli.model.errors import DifError
+from dif_cli.model.parallel import on_threads
 from dif_cli.model.progress import advance
 from dif_cli.model.report import Command, Note, Report, Table, stack_tables
 from dif_cli.specs.analysis import AnalysisSpec
@@ -65,6 +67,12 @@ def sources(data: Sequence[object], spec: AnalysisSpec) -> Sequence[object]:
     ]
 
 
+def _is_small_file(source: object) -> bool:
+    return (
+        isinstance(source, str) and Path(source).is_file() and Path(source).stat().st_size < 1 << 21
+    )
+
+
 def run_batch(
     command: Command,
     work: Callable[[Dataset], Findings],
@@ -73,22 +81,27 @@ def run_batch(
 ) -> Report:
     """With several files, a bad one is recorded as a failure and the others still run."""
     data = sources(data, spec)
-    reports, failures = [], []
-    for done, source in enumerate(data):
+    if len(data) == 1:
+        dataset = load_dataset(data[0], spec)
+        return report_on(command, dataset, work(dataset))
+
+    def attempt(source: object) -> Report | str:
         try:
-            dataset = load_dataset(source, spec)
-            reports.append(report_on(command, dataset, work(dataset)))
+            return run_batch(command, work, [source], spec)
         except DifError as error:
-            if len(data) == 1:
-                raise
             named = not isinstance(source, str) or str(error).startswith(source)
-            failures.append(str(error) if named else f"{source}: {error}")
-        if len(data) > 1:
-            advance("Analyzing files", done + 1, len(data))
+            return str(error) if named else f"{source}: {error}"
+
+    outcomes = []
+    # One small file is parsed while another is analyzed. Large ones use every core by themselves.
+    for outcome in on_threads(attempt, data, 2 if all(map(_is_small_file, data)) else 1):
+        outcomes.append(outcome)
+        advance("Analyzing files", len(outcomes), len(data))
+    reports = [outcome for outcome in outcomes if isinstance(outcome, Report)]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
     if not reports:
         raise DifError("\n".join(failures))
-    if len(data) == 1:
-        return reports[0]
+
     paths = tuple(source for source in data if isinstance(source, str))
     return structs.replace(
         reports[0],

@@ -14,7 +14,7 @@ from dif_cli.statistics.description import describe
 from dif_cli.statistics.ets import ets_level, polytomous_level
 from dif_cli.statistics.mantel import mantel
 from dif_cli.statistics.mantel_haenszel import extreme_table_p, mantel_haenszel
-from dif_cli.statistics.standardization import contrast, corrected_rmwsd
+from dif_cli.statistics.standardization import contrast, corrected_rmwsd, zero_filled
 from dif_cli.tables.criteria import CRITERIA, Criterion
 from dif_cli.tables.strata import Strata
 
@@ -92,7 +92,7 @@ class Matching:
     def _standardize(self, table: CountTable) -> Columns:
         moments = Moments.of(table.counts)
         matched = contrast(moments)
-        raw = contrast(moments, zero_fill=True) if self.procedure.zero_fill else matched
+        raw = zero_filled(matched, moments) if self.procedure.zero_fill else matched
         return {
             "std_p_dif": raw.mean,
             "std_p_dif_se": matched.se,

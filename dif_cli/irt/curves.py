@@ -1,9 +1,11 @@
 """Item response curves."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 from msgspec import Struct, structs
+from numpy.typing import DTypeLike
 
 from dif_cli.model.arrays import Bools, Floats
 
@@ -34,19 +36,29 @@ class Parameters(Struct, frozen=True):
         A right/wrong item is 3PL, c + (1 - c) / (1 + exp(-slope (theta - b))), a graded item is
         Samejima's (1969), and a partial-credit item Muraki's (1992). The result has theta's type.
         """
-        kind = theta.dtype
+        return self.curves(theta.dtype)(theta)
+
+    def curves(self, kind: DTypeLike) -> Callable[[Floats], Floats]:
+        """`reach` for abilities of one type, with all that does not depend on them done once."""
         floor = (self.c[:, None] * np.isfinite(self.steps)).astype(kind)[..., None]
-        curve = (self.b[:, None] + self.steps).astype(kind)[..., None] - theta
-        curve *= self.slope.astype(kind)[:, None, None]
-        adjacent = -curve[self.partial_credit]
-        with np.errstate(over="ignore"):
-            np.exp(curve, out=curve)
-        curve += 1
-        np.divide(1 - floor, curve, out=curve)
-        curve += floor
-        if adjacent.size:
-            curve[self.partial_credit] = _partial_credit(adjacent)
-        return np.asarray(curve)
+        location = (self.b[:, None] + self.steps).astype(kind)[..., None]
+        slope, height = self.slope.astype(kind)[:, None, None], 1 - floor
+        partial_credit = np.flatnonzero(self.partial_credit)
+
+        def reach(theta: Floats) -> Floats:
+            curve: Floats = location - theta
+            curve *= slope
+            credited = _partial_credit(-curve[partial_credit]) if partial_credit.size else None
+            with np.errstate(over="ignore"):
+                np.exp(curve, out=curve)
+            curve += 1
+            np.divide(height, curve, out=curve)
+            curve += floor
+            if credited is not None:
+                curve[partial_credit] = credited
+            return curve
+
+        return reach
 
 
 def _partial_credit(adjacent_logits: Floats) -> Floats:

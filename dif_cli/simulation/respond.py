@@ -7,6 +7,7 @@ is otherwise guessed if it has options. Time may run out before a section's end.
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.random import SFC64, Generator
 
 from dif_cli.irt import ability
 from dif_cli.loaders.blanks import fill_blanks, mark_not_reached
@@ -29,18 +30,14 @@ def respond(world: World, sizes: tuple[int, int], replications: Sequence[int]) -
     items, total = len(world.items), sum(sizes)
     codes = np.empty((items, len(replications), total), np.uint8)
     outside = np.empty((len(replications), total))
-    step = max(_CELLS_AT_ONCE // items, 100)
+    groups = [
+        (_Examinees(world, world.reference), slice(sizes[0])),
+        (_Examinees(world, world.focal), slice(sizes[0], total)),
+    ]
     for place, replication in enumerate(replications):
-        rng = np.random.Generator(
-            np.random.SFC64([world.seed, _RESPONSE_STREAM, *sizes, replication])
-        )
-        for group, first, last in ((world.reference, 0, sizes[0]), (world.focal, sizes[0], total)):
-            theta = outside[place, first:last] = ability.draw(group.population, last - first, rng)
-            for start in range(0, last - first, step):
-                block = theta[start : start + step].astype(np.float32)
-                codes[:, place, first + start : first + start + len(block)] = _answers(
-                    world, group, block, rng
-                )
+        rng = Generator(SFC64([world.seed, _RESPONSE_STREAM, *sizes, replication]))
+        for examinees, rows in groups:
+            outside[place, rows] = examinees.take_test(codes[:, place, rows], rng)
         if world.outside_reliability:
             error = world.reference.population.sd * (1 / world.outside_reliability - 1) ** 0.5
             outside[place] += rng.normal(0, error, total)
@@ -51,31 +48,43 @@ def respond(world: World, sizes: tuple[int, int], replications: Sequence[int]) -
     )
 
 
-def _answers(world: World, group: Group, theta: Floats, rng: np.random.Generator) -> Bytes:
-    """A response is right when U < P. Spray's printed rule is the reverse, by a slip."""
-    reach = group.parameters.reach(theta)
-    reached = (rng.random((len(reach), 1, len(theta)), np.float32) < reach).view(np.uint8)
-    codes: Bytes = reached[:, 0] if reach.shape[1] == 1 else reached.sum(axis=1, dtype=np.uint8)
-    if not (world.omitting or world.timing or any(item.keyed for item in world.items)):
+class _Examinees:
+    """One group, ready to take the test many times."""
+
+    def __init__(self, world: World, group: Group) -> None:
+        self._world, self._population = world, group.population
+        self._reach = group.parameters.curves(np.float32)
+        self._options = world.guesses[:, None] if world.guesses.any() else None
+        self._right = np.array([[item.credits.index(1)] for item in world.items], np.uint8)
+
+    def take_test(self, codes: Bytes, rng: Generator) -> Floats:
+        """Fill `codes`, shaped (items, examinees), and return the examinees' abilities."""
+        theta = ability.draw(self._population, codes.shape[1], rng)
+        step = max(_CELLS_AT_ONCE // len(codes), 100)
+        for start in range(0, len(theta), step):
+            block = slice(start, start + step)
+            codes[:, block] = self._answers(theta[block].astype(np.float32), rng)
+        return theta
+
+    def _answers(self, theta: Floats, rng: Generator) -> Bytes:
+        """A response is right when U < P. Spray's printed rule is the reverse."""
+        world, options, reach = self._world, self._options, self._reach(theta)
+        reached = (rng.random((len(reach), 1, len(theta)), np.float32) < reach).view(np.uint8)
+        known: Bytes = reached[:, 0] if reach.shape[1] == 1 else reached.sum(axis=1, dtype=np.uint8)
+        codes = known
+        if options is not None:
+            guess = (rng.random(known.shape, np.float32) * options).astype(np.uint8)
+            codes = np.where(
+                known, known * self._right, np.minimum(guess, np.maximum(options, 1) - 1)
+            )
+        if world.omitting:
+            tendency = rng.standard_normal(len(theta), np.float32)
+            chance = omit_chance(world.omitting, world, self._population.omit, tendency)
+            codes[(known == 0) & (rng.random(known.shape, np.float32) < chance)] = BLANK
+        if world.timing:
+            lateness = self._population.slow + world.timing.ability * theta
+            _run_out_of_time(codes, world.timing, world.sections, lateness, rng)
         return codes
-    unknown, options = codes == 0, world.guesses[:, None]
-    if options.any():
-        guess = (rng.random(codes.shape, np.float32) * options).astype(np.uint8)
-        right = np.array([[item.credits.index(1)] for item in world.items], np.uint8)
-        codes = np.where(unknown, np.minimum(guess, np.maximum(options, 1) - 1), codes * right)
-    if world.omitting:
-        tendency = rng.standard_normal(len(theta), np.float32)
-        chance = omit_chance(world.omitting, world, group.population.omit, tendency)
-        codes[unknown & (rng.random(codes.shape, np.float32) < chance)] = BLANK
-    if world.timing:
-        _run_out_of_time(
-            codes,
-            world.timing,
-            world.sections,
-            group.population.slow + world.timing.ability * theta,
-            rng,
-        )
-    return codes
 
 
 def omit_chance(model: Omitting, world: World, shift: float, tendency: Floats) -> Floats:
@@ -89,7 +98,7 @@ def _run_out_of_time(
     model: Timing,
     sections: list[list[int]],
     lateness: Floats,
-    rng: np.random.Generator,
+    rng: Generator,
 ) -> None:
     for section in sections:
         late = rng.random(len(lateness)) < logistic(model.intercept + lateness)

@@ -1,9 +1,9 @@
 """Standardization: the groups' difference at equal scores, weighted by the focal group."""
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from dif_cli.model.arrays import Floats, dot, ratio, share
+from dif_cli.model.arrays import Bools, Floats, dot, ratio, share
 from dif_cli.model.counts import FOCAL, REFERENCE, CountTable, Moments
 
 
@@ -39,15 +39,23 @@ class Contrast(Struct, frozen=True):
         return np.sqrt(dot(self.weight, self.difference**2))
 
 
-def contrast(moments: Moments, *, zero_fill: bool = False) -> Contrast:
-    """With `zero_fill`, as in Spray's tables, a missing reference proportion counts as 0."""
-    reference, focal = moments.group(REFERENCE), moments.group(FOCAL)
-    counted = focal.n if zero_fill else focal.n * (reference.n > 0)
-    weight = ratio(counted, counted.sum(axis=-1, keepdims=True))
-    both = moments.summed(-1)
+def contrast(moments: Moments) -> Contrast:
+    reference, focal, both = moments.group(REFERENCE), moments.group(FOCAL), moments.summed(-1)
     precision = share(reference.n * focal.n, both.n)
-    difference = (focal.mean - reference.mean) * (counted > 0)
-    return Contrast(weight, difference, precision, both.variance * (precision > 0))
+    matched = precision > 0
+    return Contrast(*_focal_weighted(reference, focal, matched), precision, both.variance * matched)
+
+
+def zero_filled(matched: Contrast, moments: Moments) -> Contrast:
+    """As in Spray's tables, where a missing reference proportion counts as 0."""
+    reference, focal = moments.group(REFERENCE), moments.group(FOCAL)
+    weight, difference = _focal_weighted(reference, focal, focal.n > 0)
+    return structs.replace(matched, weight=weight, difference=difference)
+
+
+def _focal_weighted(reference: Moments, focal: Moments, counted: Bools) -> tuple[Floats, Floats]:
+    sizes = focal.n * counted
+    return ratio(sizes, sizes.sum(axis=-1, keepdims=True)), (focal.mean - reference.mean) * counted
 
 
 def corrected_rmwsd(table: CountTable, by_stratum: Contrast) -> Floats:
