@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 import dif_cli
+from dif_cli.cli.delivery import FLAGGED, deliver, guarded, say
 from dif_cli.cli.options import (
     READING,
     Config,
@@ -17,7 +18,6 @@ from dif_cli.cli.options import (
     with_delivery,
     with_flags,
 )
-from dif_cli.cli.session import FLAGGED, deliver, guarded, say
 
 app = Typer(
     no_args_is_help=True,
