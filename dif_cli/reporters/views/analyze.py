@@ -43,7 +43,8 @@ def view(report: Report, source: str) -> Iterator[Block]:
     for part in parts(report, source):
         items, summary = part["items"], next(part["comparisons"].rows())
         yield Heading(title_of(part.labels))
-        yield Paragraph(f"{sizes(summary)} {class_summary(summary)}")
+        yield Paragraph(sizes(summary))
+        yield Paragraph(class_summary(summary))
         shown = flagged_first(items)
         if report.main.size > _ROWS_SHOWN:
             shown = shown.take(_ever_flagged(shown))
