@@ -214,3 +214,10 @@ def test_a_folder_keeps_nothing_stale_of_ours_and_all_of_the_users(tmp_path):
         "i09.svg",
         "ine.svg",
     ]
+
+
+def test_the_resolved_spec_names_a_file_whatever_it_is_called(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(SAMPLE, "DataFrame1.csv")
+    assert dif_cli.analyze("DataFrame1.csv").spec["data"] == ["DataFrame1.csv"]
+    assert "data" not in dif_cli.analyze(rasch()).spec

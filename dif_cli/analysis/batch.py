@@ -11,7 +11,7 @@ from dif_cli.loaders.readers import NamedFrame
 from dif_cli.model.errors import DifError
 from dif_cli.model.parallel import on_threads
 from dif_cli.model.progress import advance
-from dif_cli.model.report import Command, Note, Report, Table, stack_tables
+from dif_cli.model.report import Command, Note, Report, Row, Table, stack_tables
 from dif_cli.specs.analysis import AnalysisSpec
 from dif_cli.specs.dump import dump_analysis
 
@@ -28,20 +28,21 @@ class Findings(Struct, frozen=True):
         return cls(stack_tables(part.tables for part in parts), list(notes))
 
 
-def report_on(command: Command, dataset: Dataset, findings: Findings) -> Report:
+def _dumped(spec: AnalysisSpec, data: Sequence[object], command: Command) -> Row:
+    """The spec that repeats a run. A DataFrame has no path to put in it."""
+    paths = tuple(source for source in data if isinstance(source, str))
+    return dump_analysis(structs.replace(spec, data=paths), command)
+
+
+def report_on(command: Command, source: object, dataset: Dataset, findings: Findings) -> Report:
     notes = [
         structs.replace(note, source=dataset.source) for note in dataset.notes + findings.notes
     ]
-    paths = (
-        ()
-        if dataset.source.startswith("DataFrame")
-        else (dataset.source.replace("standard input", "-"),)
-    )
     return Report(
         command=command,
         tables=findings.tables,
         notes=tuple(notes),
-        specs=(dump_analysis(structs.replace(dataset.spec, data=paths), command),),
+        specs=(_dumped(dataset.spec, [source], command),),
         inputs=(dataset.origin.result(), *dataset.other_inputs),
         keys=(
             "source",
@@ -83,7 +84,7 @@ def run_batch(
     data = sources(data, spec)
     if len(data) == 1:
         dataset = load_dataset(data[0], spec)
-        return report_on(command, dataset, work(dataset))
+        return report_on(command, data[0], dataset, work(dataset))
 
     def attempt(source: object) -> Report | str:
         try:
@@ -102,12 +103,11 @@ def run_batch(
     if not reports:
         raise DifError("\n".join(failures))
 
-    paths = tuple(source for source in data if isinstance(source, str))
     return structs.replace(
         reports[0],
         tables=stack_tables(report.tables for report in reports),
         notes=tuple(note for report in reports for note in report.notes),
-        specs=(dump_analysis(structs.replace(spec, data=paths), command),),
+        specs=(_dumped(spec, data, command),),
         inputs=tuple(dict.fromkeys(origin for report in reports for origin in report.inputs)),
         failures=tuple(failures),
     )

@@ -38,7 +38,10 @@ def calibrate(data: Sequence[object], spec: AnalysisSpec) -> Report:
     pooled = spec.calibration.pooled or not dataset.variables
     findings = _pooled(dataset) if pooled else _by_group(dataset)
     report = report_on(
-        "calibrate", dataset, Findings.joined([Findings({}, [_rule(spec.calibration)]), findings])
+        "calibrate",
+        source,
+        dataset,
+        Findings.joined([Findings({}, [_rule(spec.calibration)]), findings]),
     )
     return (
         report
