@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from dif_cli.model.arrays import Floats
 from dif_cli.model.report import Row, Table
-from dif_cli.reporters.figures.canvas import BLUE, CLASS_STYLES, GRAY, ORANGE, frame, short
+from dif_cli.reporters.figures.canvas import BLUE, CLASS_STYLES, GRAY, ORANGE, WIDTH, frame, short
 
 _ALL_NAMED = 40
 
@@ -45,7 +45,7 @@ def effects(items: Table, title: str, measure: str, bands: tuple[float, float]) 
             )
     first = next(items.rows())
     figure.text(
-        left / 4.6,
+        left / WIDTH,
         0.26 / height,
         f"\N{LEFTWARDS ARROW} favors {short(first['reference'], 16)}",
         size=8,
